@@ -1,0 +1,1 @@
+"""MMI-ALI: one model that translates among many domains."""

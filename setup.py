@@ -1,0 +1,71 @@
+"""Package definition. Dataflow also builds it to send the code to its workers."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+EXTRAS = {
+    "anndata": ["anndata>=0.11"],
+    "dask": ["dask[distributed]>=2025.1"],
+    "gcp": ["apache-beam[gcp]"],
+    "gpu": ["tensorflow[and-cuda]"],
+    "text": ["onnxruntime>=1.20", "tokenizers>=0.20,<1"],
+    "topology": ["gudhi>=3.10"],
+}
+EXTRAS["dev"] = [
+    *EXTRAS["anndata"],
+    *EXTRAS["dask"],
+    *EXTRAS["gcp"],
+    *EXTRAS["text"],
+    *EXTRAS["topology"],
+    "hypothesis>=6.100",
+    "mypy>=1.11",
+    "pytest>=8",
+    "pytest-xdist>=3.6",
+    "ruff>=0.6",
+    "types-PyYAML",
+]
+
+setup(
+    name="mmi-tf",
+    version="0.1.0",
+    description="MMI-ALI: one model that translates among many domains, on TensorFlow and Keras 3",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=[*find_packages(include=["mmi_tf*", "pipeline*"]), "configs"],
+    package_data={"configs": ["*.yaml"], "": ["*.html"]},
+    install_requires=[
+        "apache-beam>=2.79,<3",
+        "etils[epath]>=1.12",
+        "filelock>=3.16",
+        "google-crc32c>=1.5",  # TFRecord checksums; Beam needs it and does not say so
+        "huggingface-hub>=0.30",
+        "imagecodecs>=2025.3",
+        "importlib-resources>=6",  # TFDS needs it and does not say so
+        "jinja2>=3.1",
+        "keras>=3.16,<4",
+        "matplotlib>=3.9",
+        "mlxtend>=0.23",
+        "numpy>=2,<2.6",  # TensorFlow 2.22 fails to import with 2.6
+        "pandas>=2.2",
+        "pillow>=11",
+        "pillow-heif>=1",
+        "pot>=0.9.5",
+        "pyarrow>=18",
+        "pydantic>=2.9,<3",
+        "pyyaml>=6",
+        "rich>=13",
+        "safetensors>=0.4",
+        "scikit-image>=0.25",
+        "scikit-learn>=1.6",
+        "scipy>=1.14",
+        "tensorboard>=2.22,<3",
+        "tensorflow>=2.22,<3",
+        "tensorflow-datasets>=4.9.10,<5",
+        "tensorflow-gan>=2.1,<2.2",
+        "tifffile>=2025.3",
+    ],
+    extras_require=EXTRAS,
+    entry_points={"console_scripts": ["mmi-tf = mmi_tf.__main__:main"]},
+)
