@@ -1,0 +1,1 @@
+"""Scores a trained model in every direction, beside simple rivals, and reports the result."""
