@@ -20,6 +20,8 @@ class EvaluateConfig(Section):
     """The most images of each domain and direction that go through Inception, which is slow on a CPU."""
     max_rival_pairs: int | None = pydantic.Field(None, ge=3)
     """The most pairs that a rival learns from. By default 10,000, or fewer for large examples."""
+    geometry_draws: int = pydantic.Field(32, ge=0)
+    """The sets of landmarks that the Geometry Score averages over. More are steadier; 0 leaves it out."""
     seed: int = pydantic.Field(0, ge=0)
     """Seeds KID's blocks and the Geometry Score's landmarks."""
     extractor: str = "auto"

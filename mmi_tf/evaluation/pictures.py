@@ -109,12 +109,15 @@ class _Scatter:
         self._projection = PCA(2, random_state=0).fit(kind.scale(real)) if real.shape[1] > 2 else None
         points = self._on_plane(real)
         low, high = np.quantile(points, [0.005, 0.995], axis=0)
-        self._centre, self._extent = (low + high) / 2, 1.25 * (np.max(high - low) or 1)
+        spans = np.where(high > low, high - low, 1)
+        # One scale for both axes keeps shapes true, unless it would flatten the points to a line.
+        self._extent = 1.25 * (spans if spans.max() > 10 * spans.min() else spans.max())
+        self._centre = (low + high) / 2
         self._background = Image.new("RGB", (self._side * self.OVERSAMPLING,) * 2, PLOT_PAPER)
         self._dot(self._background, real, [REAL_POINT] * len(real))
 
     def colours(self, inputs: np.ndarray) -> list[str]:
-        x, y = (self._on_plane(inputs) - self._centre).T
+        x, y = self._placed(inputs).T
         hues = np.arctan2(y, x) / (2 * np.pi) % 1
         shades = matplotlib.colors.hsv_to_rgb(np.stack([hues, *np.full((2, len(hues)), 0.8)], axis=1))
         return [matplotlib.colors.to_hex(shade) for shade in shades]
@@ -128,9 +131,13 @@ class _Scatter:
         points = np.nan_to_num(points, posinf=0, neginf=0)
         return self._projection.transform(self._kind.scale(points)) if self._projection else points
 
+    def _placed(self, points: np.ndarray) -> np.ndarray:
+        """From -0.5 to 0.5 across the plot."""
+        return (self._on_plane(points) - self._centre) / self._extent
+
     def _dot(self, cell: Image.Image, points: np.ndarray, colours: list[str]) -> None:
         # Points beyond the plot are drawn on its edge, so that they are not overlooked.
-        places = ((self._on_plane(points) - self._centre) / self._extent * (1, -1) + 0.5).clip(0, 1)
+        places = (self._placed(points) * (1, -1) + 0.5).clip(0, 1)
         draw = ImageDraw.Draw(cell)
         for place, colour in zip((places * cell.width).tolist(), colours, strict=True):
             draw.circle(place, cell.width / 120, fill=colour)

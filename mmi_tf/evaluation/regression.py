@@ -8,8 +8,10 @@ import dataclasses
 import functools
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
+import scipy.linalg
 from sklearn.preprocessing import KernelCenterer
+
+from mmi_tf.evaluation.metrics.distances import squared_distances
 
 FEWEST_PAIRS = 3
 MOST_KERNEL_PAIRS = 2000
@@ -45,9 +47,11 @@ class Regressions:
         """The best rotation, with a shift and one scale. Between unlike widths it is also a projection."""
         centre = partners.mean(axis=0)
         components = self._linear
-        left, strengths, right = np.linalg.svd(components.paired.T @ (partners - centre), full_matrices=False)
-        scale = strengths.sum() / (np.sum((components.paired @ left) ** 2) or 1)
-        return (scale * components.queries @ left) @ right + centre
+        covariances = components.paired.T @ (partners - centre)
+        # Transposed and overwritten, LAPACK needs no copy of what can be a very wide matrix.
+        right, strengths, left = scipy.linalg.svd(covariances.T, full_matrices=False, overwrite_a=True)
+        scale = strengths.sum() / (np.sum((components.paired @ left.T) ** 2) or 1)
+        return (scale * components.queries @ left.T) @ right.T + centre
 
     @functools.cached_property
     def _linear(self) -> Components:
@@ -60,8 +64,8 @@ class Regressions:
     @functools.cached_property
     def _gaussian(self) -> list[Components]:
         paired = self._paired[:MOST_KERNEL_PAIRS]
-        within = euclidean_distances(paired, squared=True).astype(np.float64)
-        across = euclidean_distances(self._queries, paired, squared=True).astype(np.float64)
+        within = squared_distances(paired, paired)
+        across = squared_distances(self._queries, paired)
         gammas = np.divide(KERNEL_SHARPNESS, within.mean() or 1)
         return [_kernel_components(np.exp(-gamma * within), np.exp(-gamma * across)) for gamma in gammas]
 

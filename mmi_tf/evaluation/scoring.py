@@ -52,6 +52,7 @@ def evaluate(
         "records": records.manifest.fingerprint,
         "split": sample.split,
         "seed": config.seed,
+        "geometry_draws": config.geometry_draws,
         "paired_fraction": paired_fraction,
         "ignore_classes": list(config.ignore_classes),
         "parameters": {part: int(count) for part, count in model.parameter_counts.items()},
@@ -83,19 +84,11 @@ class _DirectionScorer:
     def score(self, outputs: np.ndarray, source: Kind, target: Kind) -> dict[str, Any]:
         """`outputs` are the model's, in the user's units."""
         names = source.domain.name, target.domain.name
-        scores, symptoms = {}, ["not_finite"]
-        if np.isfinite(outputs).all():
-            returned = self._model.translate(outputs, *reversed(names))
-            cycle = source.error(source.scale(returned), source.scale(self._sample.examples[names[0]]))
-            del returned
-            outputs = target.scale(outputs)
-            scores = self._score_outputs(outputs, source, target) | finite_only({"cycle_mse": cycle})
-            symptoms = find_symptoms(outputs, source, target, self._sample)
-
-        rivals = {
-            name: self._score_outputs(guesses, source, target, name in target.learned_rivals)
-            for name, guesses in self._rivals.outputs(source, target)
-        }
+        scores, symptoms = self._score_model(outputs, source, target)
+        rivals = {}
+        for name, guesses in self._rivals.outputs(source, target):
+            rivals[name] = self._score_outputs(guesses, source, target, name in target.learned_rivals)
+            del guesses  # Before the next rival's are made: those of a wide table are large.
         if "copy" in rivals:
             rivals["copy"]["cycle_mse"] = 0.0  # By definition; shown so that a low cycle error fools nobody.
         set_scorer = self._set_scorers.get(names[1])
@@ -114,6 +107,17 @@ class _DirectionScorer:
                 **(set_scorer.describe(len(outputs)) if set_scorer else {}),
             },
         }
+
+    def _score_model(self, outputs: np.ndarray, source: Kind, target: Kind) -> tuple[Scores, list[str]]:
+        if not np.isfinite(outputs).all():
+            return {}, ["not_finite"]
+        cycle_error = source.error(
+            source.scale(self._model.translate(outputs, target.domain.name, source.domain.name)),
+            source.scale(self._sample.examples[source.domain.name]),
+        )
+        scaled = target.scale(outputs)
+        scores = self._score_outputs(scaled, source, target) | finite_only({"cycle_mse": cycle_error})
+        return scores, find_symptoms(scaled, source, target, self._sample)
 
     def _score_outputs(
         self, outputs: np.ndarray, source: Kind, target: Kind, learned_rival: bool = False

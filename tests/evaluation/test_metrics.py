@@ -8,6 +8,7 @@ import skimage.metrics
 import sklearn.metrics
 
 from mmi_tf.evaluation.metrics import geometry_score, matching, segmentation, squared_error
+from mmi_tf.evaluation.metrics.distances import squared_distances
 from mmi_tf.evaluation.metrics.modes import mode_coverage
 from mmi_tf.evaluation.metrics.mrr import mrr
 from mmi_tf.evaluation.metrics.ssim import ssim
@@ -52,6 +53,12 @@ def test_label_map_scores_equal_scikit_learns(random):
     assert segmentation.pixel_accuracy(drawn, real) == sklearn.metrics.accuracy_score(real, drawn)
 
 
+def test_distances_between_wide_rows_equal_scipys(random):
+    first, second = random.normal(100, 1, (2, 4, 5000)).astype(np.float32)
+    expected = scipy.spatial.distance.cdist(first, second, "sqeuclidean")
+    np.testing.assert_allclose(squared_distances(first, second), expected)
+
+
 def test_matching_by_hand():
     # Closer than the true match: by row 0, 1 and 2; by column 0, a tie and 2.
     distances = np.array([[1.0, 4, 5], [2, 4, 6], [3, 7, 9]])
@@ -63,7 +70,7 @@ def test_a_collapsed_model_matches_by_chance(random):
     partners = random.normal(size=(37, 101)).astype(np.float32)
     constant = np.tile(partners.mean(axis=0), (37, 1))
     for others in (partners, constant):
-        distances = matching.squared_distances(constant, others)
+        distances = squared_distances(constant, others)
         assert matching.foscttm(distances) == pytest.approx(0.5)
         assert matching.top1(distances) == pytest.approx(1 / 37)
 
@@ -98,7 +105,7 @@ def test_geometry_score_counts_loops(random):
     def living_times(*offsets):
         angles = random.uniform(0, 2 * np.pi, 600)
         points = np.stack([np.cos(angles) + random.choice(offsets, 600), np.sin(angles)], axis=1)
-        return geometry_score.mean_living_times(points, seed=0)
+        return geometry_score.mean_living_times(points, draws=10, seed=0)
 
     circle, shifted_circle, two_circles = living_times(0), living_times(5), living_times(0, 2.5)
     assert (circle.argmax(), two_circles.argmax()) == (1, 2)

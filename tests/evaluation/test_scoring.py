@@ -173,7 +173,7 @@ def mixtures():
 
 
 def test_mixtures_get_modes_and_geometry(mixtures):
-    mean = score(mixtures, lambda x, *names: x[:, ::-1])["mean"]
+    mean = score(mixtures, lambda x, *names: x[:, ::-1], geometry_draws=4)["mean"]
     assert (mean["modes"], mean["rivals"]["copy"]["modes"], mean["rivals"]["mean"]["modes"]) == (2, 1, 0)
     assert mean["within_3_sigma"] == pytest.approx(1 - np.exp(-4.5), abs=0.01)
     assert mean["geometry_score"] < 0.01

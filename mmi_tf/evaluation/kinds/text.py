@@ -8,6 +8,7 @@ from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.evaluation.kinds.base import Context, Kind, Scores
 from mmi_tf.evaluation.kinds.vector import VectorKind, score_matches
 from mmi_tf.evaluation.metrics import matching
+from mmi_tf.evaluation.metrics.distances import squared_distances
 from mmi_tf.evaluation.metrics.mrr import mrr
 from pipeline.manifest import Domain
 
@@ -52,7 +53,7 @@ class RetrievalScorer:
         inputs = self._pool[self._owners == source.name]
         if not len(inputs):
             return {}  # Embeddings of different encoders can't be compared.
-        retention = matching.top1(matching.squared_distances(outputs, inputs))
+        retention = matching.top1(squared_distances(outputs, inputs))
         return {"mrr": self._mrr(outputs, source), "content_retention": retention}
 
     def score_real(self) -> Scores:

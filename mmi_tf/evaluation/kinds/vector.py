@@ -8,6 +8,7 @@ import numpy as np
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.evaluation.kinds.base import Context, Kind, Scores
 from mmi_tf.evaluation.metrics import geometry_score, matching
+from mmi_tf.evaluation.metrics.distances import squared_distances
 from mmi_tf.evaluation.metrics.modes import mode_coverage
 from mmi_tf.evaluation.metrics.squared_error import mse, r2
 from mmi_tf.evaluation.metrics.wasserstein import wasserstein
@@ -51,7 +52,7 @@ class VectorKind(Kind):
 def score_matches(outputs: np.ndarray, partners: np.ndarray) -> Scores:
     if len(partners) < 2:
         return {}
-    distances = matching.squared_distances(outputs, partners)
+    distances = squared_distances(outputs, partners)
     return {"foscttm": matching.foscttm(distances), "top1": matching.top1(distances)}
 
 
@@ -88,7 +89,7 @@ class CloudScorer:
         return {"modes": modes, "within_3_sigma": close}
 
     def _score_geometry(self, cloud: np.ndarray, real: np.ndarray) -> Scores:
-        if cloud.shape[1] not in GEOMETRY_COLUMNS:
+        if cloud.shape[1] not in GEOMETRY_COLUMNS or not self._context.config.geometry_draws:
             return {}
         count = min(len(cloud), len(real))  # The score's scale depends on the number of points.
         if count < FEWEST_GEOMETRY_POINTS:
@@ -106,7 +107,8 @@ class CloudScorer:
     def _living_times(self, points: np.ndarray) -> np.ndarray:
         key = hashlib.sha256(points.tobytes()).digest()
         if key not in self._known_living_times:
+            config = self._context.config
             self._known_living_times[key] = geometry_score.mean_living_times(
-                points, self._context.config.seed
+                points, config.geometry_draws, config.seed
             )
         return self._known_living_times[key]

@@ -1,17 +1,9 @@
 """How well outputs pick out their partners, from the squared distances between the two sets."""
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
 
 # Equal rows can get distances that differ by rounding, and they must still tie.
 TIE_TOLERANCE = 1e-6
-
-
-def squared_distances(outputs: np.ndarray, others: np.ndarray) -> np.ndarray:
-    distances = euclidean_distances(outputs, others, squared=True)
-    # Between equal rows, cancellation leaves a residue in proportion to their length.
-    distances[distances < TIE_TOLERANCE**2 * np.einsum("ij,ij->i", others, others)] = 0
-    return distances
 
 
 def foscttm(distances: np.ndarray) -> float:

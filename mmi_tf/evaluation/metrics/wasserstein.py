@@ -2,10 +2,11 @@
 
 import numpy as np
 import ot
-from sklearn.metrics.pairwise import euclidean_distances
+
+from mmi_tf.evaluation.metrics.distances import squared_distances
 
 
 def wasserstein(outputs: np.ndarray, real: np.ndarray) -> float:
     """Wasserstein-1, with Euclidean cost and equal weights."""
-    costs = euclidean_distances(outputs, real).astype(np.float64)
+    costs = np.sqrt(squared_distances(outputs, real))
     return float(ot.emd2([], [], costs, numItermax=10_000_000))
