@@ -27,16 +27,17 @@ def main(argv: Sequence[str] | None = None) -> None:
         default=10,
         help="choices for each direction on the preference page; 0 leaves the page out (default: 10)",
     )
+    parser.add_argument("--records", metavar="DIR", help="the records for that page, if they have moved")
     arguments = parser.parse_args(argv)
     if len(set(arguments.runs)) < 2:
         parser.error("give at least two different runs")
     if arguments.trials < 0:
         parser.error("--trials can't be negative")
     with exit_on_user_error():
-        _compare(arguments.runs, arguments.output or _unused_folder(), arguments.trials)
+        _compare(arguments.runs, arguments.output or _unused_folder(), arguments.trials, arguments.records)
 
 
-def _compare(folders: Sequence[str], output: Path, trials: int) -> None:
+def _compare(folders: Sequence[str], output: Path, trials: int, records: str | None) -> None:
     runs = {folder: _read_metrics(folder) for folder in folders}
     if output.exists() and any(output.iterdir()):
         raise UserError(f"{output} is not empty. Choose another --output.")
@@ -48,12 +49,12 @@ def _compare(folders: Sequence[str], output: Path, trials: int) -> None:
     _write(output / "compare.html", comparison.render_comparison(runs))
     if trials and len(runs) == 2 and all(_has_images(metrics) for metrics in runs.values()):
         try:
-            _write(output / "preference.html", _preference_page(runs, trials))
+            _write(output / "preference.html", _preference_page(runs, trials, records))
         except UserError as error:
             print(f"No preference page: {error}")
 
 
-def _preference_page(runs: dict[str, dict[str, Any]], trials: int) -> str:
+def _preference_page(runs: dict[str, dict[str, Any]], trials: int, records_path: str | None) -> str:
     if len({metrics["records"] for metrics in runs.values()}) > 1:
         raise UserError("the runs were scored on different records.")
 
@@ -67,7 +68,7 @@ def _preference_page(runs: dict[str, dict[str, Any]], trials: int) -> str:
     first, second = (RunFolder(folder) for folder in runs)
     if not (first.config.evaluate.show_examples and second.config.evaluate.show_examples):
         raise UserError("evaluate.show_examples is false.")
-    records = first.records()
+    records = first.records(records_path)
     models = {folder: mmi_tf.load(folder) for folder in runs}
     return render_preference(models, records, first.config.evaluate, trials)
 

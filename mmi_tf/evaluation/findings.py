@@ -46,6 +46,9 @@ def _faults(direction: Direction) -> Iterator[str]:
         yield "The outputs miss some modes of the target"
     if direction.get("content_retention", 1) < 0.5:
         yield "Most outputs have lost their input's content, so their MRR says little"
+    for name, rival in direction["rivals"].items():
+        if all(rival.get(score, 0) > direction.get(score, 1) for score in ("mrr", "content_retention")):
+            yield f"On both MRR and content retention, {RIVALS[name]} does better than the model"
     if metric := next((name for name in HEADLINE_METRICS if name in direction), None):
         rivals = {name: scores[metric] for name, scores in direction["rivals"].items() if metric in scores}
         winner = best_of(metric, {"model": direction[metric], **rivals})

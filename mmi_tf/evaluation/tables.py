@@ -46,7 +46,7 @@ def direction_label(direction: Mapping[str, Any]) -> str:
 
 def beside_rivals(scores: Mapping[str, Any], label: str = "model") -> Table:
     """For one direction, or for the mean."""
-    rivals = {name.replace("_", " "): rival for name, rival in scores["rivals"].items()}
+    rivals = {f"rival: {name.replace('_', ' ')}": rival for name, rival in scores["rivals"].items()}
     return Table({label: scores, **rivals, **({REAL: scores["real"]} if scores["real"] else {})})
 
 
@@ -66,13 +66,7 @@ def summary(metrics: Mapping[str, Any]) -> str:
     """The scores and findings as plain text."""
     directions = by_direction(metrics).rows
     rows = dict(directions) if len(directions) <= MOST_SUMMARY_DIRECTIONS else {}
-    (label, mean), *rivals = beside_rivals(
-        metrics["mean"], f"mean of {len(directions)} directions"
-    ).rows.items()
-    rows |= {
-        label: mean,
-        **{f"  {name}" if name == REAL else f"  rival: {name}": row for name, row in rivals},
-    }
+    rows |= beside_rivals(metrics["mean"], f"mean of {len(directions)} directions").rows
     lines = [f"Scores of {metrics['method']} on the {metrics['split']} split", Table(rows).as_text()]
     if metrics["fusion"]:
         lines.append(fusion_table(metrics).as_text())

@@ -199,6 +199,12 @@ def test_a_constant_sentence_has_a_perfect_mrr_and_is_found_out():
     assert says(metrics["findings"], "lost their input's content")
 
 
+def test_a_text_rival_must_win_on_both_scores():
+    assert not says(score(text_records(), copy)["findings"], "does better")
+    shuffled = score(text_records(), lambda x, *names: x[::-1])
+    assert says(shuffled["findings"], "difference of the means does better")
+
+
 def test_embeddings_of_different_encoders_are_only_matched():
     mean = score(text_records(paired=True, joy={"encoder": "one"}, anger={"encoder": "two"}), copy)["mean"]
     assert {"top1", "foscttm"} <= set(mean)

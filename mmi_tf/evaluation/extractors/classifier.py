@@ -5,8 +5,8 @@ import numpy as np
 import tensorflow as tf
 from pipeline.records import Records
 
+from mmi_tf.evaluation.extractors.cache import cached_arrays
 from mmi_tf.evaluation.extractors.extractor import Extractor, digest
-from mmi_tf.evaluation.extractors.storage import cached_arrays
 from mmi_tf.evaluation.units import unit_pixels
 from pipeline.manifest import Domain
 
