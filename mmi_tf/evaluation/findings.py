@@ -1,6 +1,7 @@
 """What the scores mean, and how far they can be trusted, in plain sentences."""
 
 import collections
+import dataclasses
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -24,17 +25,30 @@ MOST_NAMED_DIRECTIONS = 6
 Direction = dict[str, Any]
 
 
-def findings(metrics: dict[str, Any]) -> list[str]:
+@dataclasses.dataclass
+class Gaps:
+    """Why some scores are absent."""
+
+    missing: list[str] = dataclasses.field(default_factory=list)
+    """For want of a download or a package; scoring again may bring them."""
+    inapplicable: list[str] = dataclasses.field(default_factory=list)
+    """These records can't give them."""
+
+
+def remarks(metrics: dict[str, Any], gaps: Gaps) -> dict[str, list[str]]:
+    return {
+        "findings": _findings(metrics),
+        "notes": [*_by_direction(metrics, _caveats), *dict.fromkeys(gaps.inapplicable)],
+        "missing": list(dict.fromkeys(gaps.missing)),
+    }
+
+
+def _findings(metrics: dict[str, Any]) -> list[str]:
     """What is wrong with the model, or with the claim that its scores make."""
     sentences = _by_direction(metrics, _faults)
     if metrics["split"] == "train":
         sentences.insert(0, "No examples were held out: these scores are on the training rows.")
     return sentences
-
-
-def notes(metrics: dict[str, Any]) -> list[str]:
-    """Limits of the measurement."""
-    return _by_direction(metrics, _caveats)
 
 
 def _faults(direction: Direction) -> Iterator[str]:

@@ -7,10 +7,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from pipeline.records import Records
 
 from mmi_tf.evaluation.config import EvaluateConfig
 from pipeline.manifest import Domain, Split
+from pipeline.records import Records
 
 LARGE_IMAGE_SIDE = 48
 DEFAULT_EXAMPLES = 2000
@@ -59,7 +59,7 @@ class ScoredSample:
 
     def texts(self, name: str) -> list[str]:
         texts = self._records.texts(name, self.split)
-        return [] if texts is None else [texts[row] for row in self._rows[name]]
+        return [texts[row] for row in self._rows[name]]
 
 
 class RivalData:

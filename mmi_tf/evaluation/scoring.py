@@ -4,12 +4,11 @@ import statistics
 from typing import Any
 
 import numpy as np
-from pipeline.records import Records
 
-from mmi_tf.evaluation import findings
 from mmi_tf.evaluation.catalog import FORMAT_VERSION, METRICS, RIVALS
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.evaluation.extractors.choice import Judges
+from mmi_tf.evaluation.findings import Gaps, remarks
 from mmi_tf.evaluation.fusion import score_fusion
 from mmi_tf.evaluation.kinds import kind_of
 from mmi_tf.evaluation.kinds.base import Context, Kind, Scores, finite_only
@@ -18,6 +17,7 @@ from mmi_tf.evaluation.samples import RivalData, ScoredSample
 from mmi_tf.evaluation.symptoms import find_symptoms
 from mmi_tf.evaluation.tables import summary
 from mmi_tf.evaluation.translator import Translator
+from pipeline.records import Records
 
 __all__ = ["evaluate", "summary"]
 
@@ -26,22 +26,22 @@ def evaluate(
     model: Translator, records: Records, config: EvaluateConfig, paired_fraction: float
 ) -> dict[str, Any]:
     """The content of metrics.json. Rivals may use `paired_fraction` of the pairs, as the model could."""
-    missing: list[str] = []
+    gaps = Gaps()
     sample = ScoredSample(records, config)
     context = Context(
         config=config,
         fingerprint=records.manifest.fingerprint,
         sample=sample,
         rival_data=RivalData(records, config, paired_fraction),
-        judges=Judges(records, config, missing),
-        missing=missing,
+        judges=Judges(records, config, gaps),
+        gaps=gaps,
     )
     kinds = {name: kind_of(records.domain(name)) for name in model.domains}
     scorer = _DirectionScorer(model, kinds, context)
     directions = {}
     for source in kinds:
         if not len(sample.examples[source]):
-            missing.append(f"Scores from {source}: it has no {sample.split} examples.")
+            gaps.inapplicable.append(f"No scores from {source}: it has no {sample.split} examples.")
             continue
         for target, outputs in model.translate_to_all(sample.examples[source], source).items():
             directions[f"{source}_to_{target}"] = scorer.score(outputs, kinds[source], kinds[target])
@@ -65,8 +65,7 @@ def evaluate(
         "mean": _mean(list(directions.values())),
         "fusion": score_fusion(model, kinds, context),
     }
-    remarks = {"findings": findings.findings(metrics), "notes": findings.notes(metrics)}
-    return {**metrics, **remarks, "missing": list(dict.fromkeys(missing))}
+    return metrics | remarks(metrics, gaps)
 
 
 class _DirectionScorer:
@@ -76,7 +75,9 @@ class _DirectionScorer:
         self._set_scorers = {}
         for name, kind in kinds.items():
             if len(self._sample.examples[name]) < 2:
-                context.missing.append(f"Scores that compare sets, for {name}: it has fewer than 2 examples.")
+                context.gaps.inapplicable.append(
+                    f"No scores that compare sets, for {name}: it has fewer than 2 examples."
+                )
             elif scorer := kind.set_scorer(context):
                 self._set_scorers[name] = scorer
         self._real = {name: scorer.score_real() for name, scorer in self._set_scorers.items()}

@@ -20,7 +20,11 @@ class Neighbours(NamedTuple):
 
 def nearest_sentences(model: Translator, sample: ScoredSample) -> dict[str, list[Neighbours]]:
     """For each direction between text domains: inputs, and the target's sentences that are nearest."""
-    texts = {name: sentences for name in model.domains if (sentences := sample.texts(name))}
+    texts = {
+        name: sample.texts(name) for name, domain in model.domains.items() if kind_of(domain).has_sentences
+    }
+
+    texts = {name: sentences for name, sentences in texts.items() if sentences}
 
     def nearest(embeddings: np.ndarray, target: str) -> list[str]:
         pool = kind_of(model.domains[target]).scale(sample.examples[target])

@@ -54,7 +54,7 @@ class MemoryRecords:
         return None if self._labels is None else self._labels[self._orders[split][name]]
 
     def texts(self, name, split):
-        return None if self._texts is None else [self._texts[name][row] for row in self._orders[split][name]]
+        return [self._texts[name][row] for row in self._orders[split][name]]
 
     def tuples(self, split, paired_fraction=1.0):
         tuples = np.stack([np.argsort(order) for order in self._orders[split].values()], axis=1)

@@ -11,6 +11,7 @@ from mmi_tf.evaluation.catalog import HIGHER_IS_BETTER
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.evaluation.scoring import evaluate, summary
 from pipeline.errors import UserError
+from pipeline.record_format import NO_LABEL
 from pipeline.settings import validate
 from tests.evaluation.fakes import FunctionModel, MemoryRecords, copy, corner_records, rotate, text_records
 
@@ -74,10 +75,26 @@ def test_accuracy_needs_no_pairs():
     assert set(mean["rivals"]) == {"copy", "mean"}
 
 
+def test_examples_without_a_label_count_for_nothing():
+    records = corner_records()
+    known = records.labels
+    records.labels = lambda name, split: np.where(known(name, split) == 3, NO_LABEL, known(name, split))
+    assert score(records, rotate)["mean"]["accuracy"] == 1
+
+
+def test_a_domain_without_test_examples_is_only_a_target():
+    records = corner_records(paired=False)
+    records.domain("right").counts["test"] = 0
+    metrics = score(records, rotate)
+    assert {direction["source"] for direction in metrics["directions"].values()} == {"upright", "left"}
+    assert says(metrics["notes"], "No scores from right")
+
+
 def test_small_images_without_labels_say_why_they_have_no_fid():
     metrics = score(corner_records(labelled=False), rotate, max_examples=5)
     assert "fid" not in metrics["mean"]
-    assert says(metrics["missing"], "evaluate.extractor=inception")
+    assert says(metrics["notes"], "evaluate.extractor=inception")
+    assert metrics["missing"] == []
 
 
 @pytest.mark.parametrize("count", [1, 2])

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.ndimage
-from pipeline.records import Records
 
 from mmi_tf.evaluation.config import NAMED_EXTRACTORS, EvaluateConfig
 from mmi_tf.evaluation.extractors import inception
 from mmi_tf.evaluation.extractors.classifier import train_classifier
 from mmi_tf.evaluation.extractors.extractor import Extractor
+from mmi_tf.evaluation.findings import Gaps
 from mmi_tf.evaluation.samples import LARGE_IMAGE_SIDE, is_large_image
 from pipeline.manifest import Domain
+from pipeline.record_format import NO_LABEL
+from pipeline.records import Records
 
 
 class Judge(NamedTuple):
@@ -27,20 +29,20 @@ class Judge(NamedTuple):
 
 
 class Judges:
-    """Loads or trains each extractor once, when it is first needed, and adds to `missing` if it can't."""
+    """Loads or trains each extractor once, when first needed, and explains in `gaps` if there is none."""
 
-    def __init__(self, records: Records, config: EvaluateConfig, missing: list[str]) -> None:
+    def __init__(self, records: Records, config: EvaluateConfig, gaps: Gaps) -> None:
         self._records = records
         self._config = config
-        self._missing = missing
+        self._gaps = gaps
         self._classifier_of = functools.cache(lambda name: train_classifier(records, records.domain(name)))
 
-    def of(self, domain: Domain) -> Judge | None:
+    def of(self, domain: Domain, may_classify: bool) -> Judge | None:
         choice = self._config.extractor
         base, rotation = self._origin(domain)
         if choice == "none":
             return None
-        if choice in ("auto", "classifier") and self._has_classes(base):
+        if choice in ("auto", "classifier") and may_classify and self._has_classes(base):
             return Judge(self._classifier_of(base.name), rotation)
         if choice == "classifier":
             reason = "it has no labels to train a classifier on"
@@ -51,21 +53,18 @@ class Judges:
             )
         else:
             return Judge(self._inception, rotation) if self._inception else None
-        self._missing.append(f"FID, KID and IS into {domain.name}: {reason}.")
+        self._gaps.inapplicable.append(f"No FID, KID or IS into {domain.name}: {reason}.")
         return None
 
     def _origin(self, domain: Domain) -> tuple[Domain, int]:
-        """The domain that `domain` was made from, and the rotation since."""
-        domains = {each.name: each for each in self._records.manifest.domains}
-        rotation = 0
-        while domain.derived_from in domains:
-            rotation += domain.rotation
-            domain = domains[domain.derived_from]
-        return domain, rotation
+        """The domain that `domain` is a rotation of, and by how much. A sketch looks like nothing else."""
+        if domain.derived_from and not domain.edges:
+            return self._records.domain(domain.derived_from), domain.rotation
+        return domain, 0
 
     def _has_classes(self, domain: Domain) -> bool:
         labels = self._records.labels(domain.name, "train")
-        return labels is not None and len(np.unique(labels)) > 1
+        return labels is not None and len(np.unique(labels[labels != NO_LABEL])) > 1
 
     @functools.cached_property
     def _inception(self) -> Extractor | None:
@@ -76,5 +75,5 @@ class Judges:
             return inception.saved_inception(choice, max_images)
         except Exception as error:  # The hub, its HTTP client and TensorFlow share no narrower base class.
             reason = str(error).strip().partition("\n")[0]
-            self._missing.append(f"FID, KID and IS: Inception could not be loaded ({reason}).")
+            self._gaps.missing.append(f"FID, KID and IS: Inception could not be loaded ({reason}).")
             return None

@@ -3,12 +3,13 @@
 import keras
 import numpy as np
 import tensorflow as tf
-from pipeline.records import Records
 
 from mmi_tf.evaluation.extractors.cache import cached_arrays
 from mmi_tf.evaluation.extractors.extractor import Extractor, digest
 from mmi_tf.evaluation.units import unit_pixels
 from pipeline.manifest import Domain
+from pipeline.record_format import NO_LABEL
+from pipeline.records import Records
 
 # Raise this with any change to the network or its training, so that cached weights are not reused.
 RECIPE = 1
@@ -30,9 +31,9 @@ def train_classifier(records: Records, domain: Domain) -> Extractor:
         return images if images.shape[1:3] == size else tf.image.resize(images, size, antialias=True)
 
     def trained_weights() -> list[np.ndarray]:
-        rows = np.arange(min(domain.counts["train"], MOST_TRAINING_VALUES // (height * width * channels)))
         labels = records.labels(domain.name, "train")
         assert labels is not None
+        rows = np.flatnonzero(labels != NO_LABEL)[: MOST_TRAINING_VALUES // (height * width * channels)]
         images = resized(tf.constant(unit_pixels(records.read(domain.name, "train", rows), domain)))
         _fit(model, images, tf.constant(labels[rows], tf.int32))
         return model.get_weights()

@@ -10,6 +10,7 @@ import numpy as np
 
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.evaluation.extractors.choice import Judges
+from mmi_tf.evaluation.findings import Gaps
 from mmi_tf.evaluation.metrics.squared_error import mse
 from mmi_tf.evaluation.samples import RivalData, ScoredSample
 from pipeline.manifest import Domain
@@ -31,7 +32,7 @@ class Context:
     sample: ScoredSample
     rival_data: RivalData
     judges: Judges
-    missing: list[str]
+    gaps: Gaps
 
 
 class SetScorer(Protocol):
@@ -52,6 +53,7 @@ class Kind(abc.ABC):
     learned_rivals: ClassVar[Sequence[str]] = ()
     """Methods of `Regressions`."""
     has_brightness: ClassVar[bool] = False
+    has_sentences: ClassVar[bool] = False
     is_point: ClassVar[bool] = False
     """Whether examples are vectors, which are drawn as scatter plots; otherwise they are pictures."""
 

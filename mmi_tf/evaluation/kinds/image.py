@@ -15,6 +15,7 @@ from mmi_tf.evaluation.metrics.squared_error import mse, psnr
 from mmi_tf.evaluation.metrics.ssim import ssim
 from mmi_tf.evaluation.units import unit_pixels
 from pipeline.manifest import Domain
+from pipeline.record_format import NO_LABEL
 
 
 class ImageKind(Kind):
@@ -48,7 +49,7 @@ class FeatureScorer:
 
     @classmethod
     def create(cls, kind: Kind, context: Context) -> "FeatureScorer | None":
-        judge = context.judges.of(kind.domain)
+        judge = context.judges.of(kind.domain, may_classify=kind.has_brightness)
         return cls(kind, context, judge) if judge else None
 
     def score(self, outputs: np.ndarray, source: Domain, learned_rival: bool) -> Scores:
@@ -77,7 +78,9 @@ class FeatureScorer:
         scores = {"inception_score": inception_score(activations.logits)}
         labels = self._context.sample.labels(source.name)
         if labels is not None and source.label_count == self._judge.extractor.class_count:
-            scores["accuracy"] = float(np.mean(activations.logits.argmax(axis=1) == labels))
+            is_right = (activations.logits.argmax(axis=1) == labels)[labels != NO_LABEL]
+            if len(is_right):
+                scores["accuracy"] = float(is_right.mean())
         return scores
 
     def _upright_pictures(self, examples: np.ndarray) -> np.ndarray:

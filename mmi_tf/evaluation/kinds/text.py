@@ -15,6 +15,7 @@ from pipeline.manifest import Domain
 
 class TextKind(Kind):
     learned_rivals = VectorKind.learned_rivals
+    has_sentences = True
     is_point = True
 
     def scale(self, examples: np.ndarray) -> np.ndarray:

@@ -93,14 +93,14 @@ class CloudScorer:
             return {}
         count = min(len(cloud), len(real))  # The score's scale depends on the number of points.
         if count < FEWEST_GEOMETRY_POINTS:
-            self._context.missing.append(
-                f"Geometry Score: it needs {FEWEST_GEOMETRY_POINTS} points a domain."
+            self._context.gaps.inapplicable.append(
+                f"No Geometry Score: it needs {FEWEST_GEOMETRY_POINTS} points a domain."
             )
             return {}
         try:
             living_times = [self._living_times(points[:count]) for points in (cloud, real)]
         except UserError as error:
-            self._context.missing.append(f"Geometry Score: {error}")
+            self._context.gaps.missing.append(f"Geometry Score: {error}")
             return {}
         return {"geometry_score": geometry_score.geometry_score(*living_times)}
 

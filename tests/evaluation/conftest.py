@@ -1,0 +1,3 @@
+from mmi_tf import backend
+
+backend.start()
