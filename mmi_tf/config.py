@@ -1,0 +1,169 @@
+"""The config's schema. A key left at null is picked from the data (see `defaults`)."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from mmi_tf.evaluation.config import EvaluateConfig
+from mmi_tf.serving.gate_config import GateConfig
+from pipeline.config import DataConfig
+from pipeline.settings import Section, overridden, read_settings, validate
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Decay = Annotated[float, Field(ge=0, lt=1)]
+Norm = Literal["l1", "l2"]
+Game = Literal["vanilla", "least_squares"]
+Precision = Literal["auto", "float32", "bfloat16", "float16"]
+
+
+class ModelConfig(Section):
+    method: Literal["mmi_ali", "cyclegan", "stargan"] = "mmi_ali"
+    """MMI-ALI, or one of its two rivals on the same networks."""
+    backbone: Literal["dense", "dcgan", "resnet"] | None = None
+    """`dense` and `dcgan` have a vector latent (`dcgan` gives vectors dense networks); `resnet` has a
+    feature map and suits pictures whose layout is kept."""
+    latent_size: PositiveInt | None = None
+    """The length of a vector latent."""
+    width: PositiveInt | None = None
+    """Units in each dense hidden layer."""
+    depth: PositiveInt | None = None
+    """Hidden layers in each dense network."""
+    linear_path: bool | None = None
+    """Add a linear map beside each dense encoder and decoder."""
+    filters: PositiveInt | None = None
+    """Filters in the first convolution. They double as the size halves."""
+    blocks: PositiveInt = 3
+    """Residual blocks in each ResNet encoder and decoder."""
+    share_layers: bool = False
+    """Share the layers next to the latent across domains: the paper's "PS"."""
+    latent_noise: NonNegativeFloat | None = None
+    """The deviation of the noise added to each encoded latent in training."""
+    prior_noise: NonNegativeFloat = 0.1
+    """The deviation of the noise that turns a real feature map into a draw from the prior."""
+    extends: str | None = None
+    """A trained run to add domains to. Its networks are frozen and only the newcomers' train."""
+
+
+class DomainWeights(Section):
+    condition: NonNegativeFloat = 1.0
+    """Multiplies the condition term into this domain."""
+    cycle: NonNegativeFloat = 1.0
+    """Multiplies the cycles that end in this domain."""
+    through: NonNegativeFloat = 1.0
+    """Multiplies the cycles that pass through this domain. Lower it for one that loses information."""
+
+
+class LossConfig(Section):
+    adversarial: Game | None = None
+    """The critics' loss. `vanilla` is the non-saturating one."""
+    distance: Norm | None = None
+    """The distance in the condition and cycle terms, as a mean per element. Label maps use cross-entropy."""
+    gamma: Share | None = None
+    """The share of DMAE (eq. 14) against ALI (eq. 2)."""
+    beta: NonNegativeFloat = 1.0
+    """Multiplies all the terms below (eq. 16)."""
+    pi: dict[str, Share] | None = None
+    """Each domain's share of the DMAE mixture, summing to 1. Left out, it is even over the other domains."""
+    condition: NonNegativeFloat | None = None
+    """The weight of a translation's distance to its partner (eq. 10)."""
+    data_cycle: NonNegativeFloat | None = None
+    """The weight of the cycle there and back (eq. 11). Picked as 0 when every row is paired."""
+    latent_cycle: NonNegativeFloat | None = None
+    """The weight of the cycle from the prior back to the latent (eq. 12)."""
+    cross_cycle: NonNegativeFloat | None = None
+    """The weight of the cycle from the prior through one domain into another (eq. 12)."""
+    identity: NonNegativeFloat | None = None
+    """The weight of an example's distance to its translation into its own domain. Prevents inverted
+    colours. Not in the paper."""
+    agreement: NonNegativeFloat | None = None
+    """The weight of the distance between partners' latents. Not in the paper."""
+    real_pair_gradient: bool | None = None
+    """Whether encoders play against the critics through the real pair, as in eq. 2."""
+    domains: dict[str, DomainWeights] | None = None
+    """Factors on the terms, by domain."""
+
+    @model_validator(mode="after")
+    def _pi_is_a_distribution(self) -> Self:
+        if self.pi is not None and abs(sum(self.pi.values()) - 1) > 1e-3:
+            raise ValueError(f"pi must sum to 1, not {sum(self.pi.values()):g}.")
+        return self
+
+
+class TrainConfig(Section):
+    steps: PositiveInt | None = None
+    """How long to train. Raising it continues a finished run."""
+    max_minutes: PositiveFloat | None = None
+    """A time budget, turned into steps once from the measured speed. `steps` caps it."""
+    batch_size: PositiveInt | None = None
+    """Examples from each domain in a step, over all replicas."""
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """Decides the first weights, the order of the data and all noise."""
+    learning_rate: PositiveFloat | None = None
+    """Adam's peak rate. It falls to zero along a cosine."""
+    critic_learning_rate: PositiveFloat | None = None
+    """The same for the critics."""
+    adam_betas: tuple[Decay, Decay] = (0.5, 0.99)
+    """Adam's decay rates."""
+    weight_decay: NonNegativeFloat | None = None
+    """Decoupled weight decay on the encoders and decoders."""
+    average_decay: Decay = 0.995
+    """The decay of the weights' moving average, which is the model that is scored and exported."""
+    input_noise: NonNegativeFloat | None = None
+    """The deviation of the noise on each encoder's real inputs, in scaled units."""
+    crop_and_flip: bool | None = None
+    """Randomly crop and mirror pictures, partners alike. ResNet only."""
+    augment: bool | None = None
+    """Show the critics pictures with differentiable colour changes and cut-outs. Helps small domains."""
+    pairs: Literal["sampled", "all"] = "sampled"
+    """`sampled` draws one other domain for each example, at a cost linear in the number of domains.
+    `all` is the paper's full sum."""
+    mine_pairs: bool = False
+    """Find likely partners from each domain's own geometry."""
+    precision: Precision = "auto"
+    """`auto` picks mixed precision where the hardware and the networks gain from it."""
+    checkpoint_every: PositiveInt | None = None
+    """Steps between checkpoints. Left out, one is saved every two minutes."""
+
+
+class Config(Section):
+    data: DataConfig = Field(default_factory=DataConfig)
+    model: ModelConfig = ModelConfig()
+    loss: LossConfig = LossConfig()
+    train: TrainConfig = TrainConfig()
+    evaluate: EvaluateConfig = EvaluateConfig()
+    gate: GateConfig = GateConfig()
+
+    def flat(self) -> dict[str, Any]:
+        """Values by `section.key`."""
+        sections = self.model_dump(mode="json")
+        return {f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()}
+
+    def replace(self, values: Mapping[str, Any]) -> "Config":
+        """A copy with the given `section.key` values."""
+        sections = self.model_dump(mode="json")
+        for dotted_key, value in values.items():
+            name, key = dotted_key.split(".")
+            sections[name][key] = value
+        return validate(Config, sections)
+
+
+def load_config(
+    config: str | Path | Mapping[str, Any] | Config | None,
+    data: str | Path | None = None,
+    overrides: Iterable[str] = (),
+) -> Config:
+    source = config.model_dump(mode="json") if isinstance(config, Config) else config
+    if source is None or isinstance(source, str | Path):
+        return validate(Config, read_settings(source, data, overrides))
+    settings = copy.deepcopy(dict(source))
+    return validate(Config, overridden(settings, data, overrides))
+
+
+def picked(value: Any) -> Any:
+    """Reads a key that `defaults.resolve` has filled in."""
+    if value is None:
+        raise ValueError("The config has not been resolved against the data.")
+    return value
