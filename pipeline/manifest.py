@@ -7,6 +7,7 @@ import pydantic
 FORMAT_VERSION = 1
 
 Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 KindName = Literal["image", "label_map", "vector", "text"]
 
 
@@ -38,11 +39,18 @@ class Domain(pydantic.BaseModel):
     """Label maps: the colour of each of `class_values`, where the files had one."""
     encoder: str | None = None
     """Text: the sentence encoder."""
+    text_column: str | None = None
+    """Text: the column that held the sentences, where they came from a table."""
     label_count: int = 0
     """The number of classes where examples carry a label, such as the digit. For scoring only."""
     derived_from: str | None = None
     rotation: int = 0
     """Degrees counter-clockwise from `derived_from`."""
+    edges: bool = False
+    """Whether this is an edge sketch of `derived_from`."""
+    mixture_centres: tuple[tuple[float, float], ...] | None = None
+    mixture_sigma: float | None = None
+    """Gaussian mixtures: the components' centres, and their standard deviation."""
 
 
 class Manifest(pydantic.BaseModel):

@@ -45,11 +45,16 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_settings(config: str | Path | None, data: str | None, overrides: Iterable[str]) -> dict[str, Any]:
+def read_settings(
+    config: str | Path | None, data: str | Path | None, overrides: Iterable[str]
+) -> dict[str, Any]:
     """The unchecked settings that `--config`, `--data` and `--set` add up to."""
-    settings = {} if config is None else _read_file(config)
+    return overridden({} if config is None else _read_file(config), data, overrides)
+
+
+def overridden(settings: dict[str, Any], data: str | Path | None, overrides: Iterable[str]) -> dict[str, Any]:
     if data is not None:
-        assign(settings, "data.root", data)
+        assign(settings, "data.root", str(data))
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals or not key:

@@ -1,0 +1,1 @@
+EXTENSIONS = frozenset({".csv"})

@@ -1,0 +1,67 @@
+"""Runs the job on the runner that Beam's flags name, or on this machine's cores."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import apache_beam as beam
+from apache_beam.options import pipeline_options
+
+from pipeline import files
+from pipeline.errors import UserError
+from pipeline.job.graph import WriteRecords, user_message
+from pipeline.plan import Plan
+
+_SETUP_FILE = Path(__file__).parents[2] / "setup.py"
+_MAX_LOCAL_THREADS = 8
+
+
+def run_job(plan: Plan, folder: str, beam_args: Sequence[str]) -> None:
+    options = make_options(beam_args, folder)
+    try:
+        with _quiet_beam():
+            pipeline = beam.Pipeline(options=options)
+            pipeline | WriteRecords(plan, folder)
+            result = pipeline.run()
+            if not options.view_as(pipeline_options.TestOptions).dry_run:
+                result.wait_until_finish()
+    except Exception as failure:
+        if message := user_message(failure):
+            raise UserError(message) from None
+        raise
+
+
+def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.PipelineOptions:
+    options = pipeline_options.PipelineOptions(list(beam_args))
+    standard = options.view_as(pipeline_options.StandardOptions)
+    if standard.runner is None or standard.runner.lower() in ("direct", "directrunner"):
+        standard.runner = "FnApiRunner"  # DirectRunner would first try to download Prism.
+    if not any(flag.startswith("--direct_num_workers") for flag in beam_args):
+        threads = min(os.cpu_count() or 1, _MAX_LOCAL_THREADS)
+        options.view_as(pipeline_options.DirectOptions).direct_num_workers = threads
+    setup = options.view_as(pipeline_options.SetupOptions)
+    setup.save_main_session = False  # Workers need nothing from __main__.
+    if "dataflow" in standard.runner.lower():
+        if not files.is_remote(folder):
+            raise UserError("Dataflow's workers can't write to this machine. Give a gs:// folder as --output.")
+        if setup.setup_file or _SETUP_FILE.is_file():
+            setup.setup_file = os.path.abspath(setup.setup_file or _SETUP_FILE)
+        elif not setup.extra_packages and not options.view_as(pipeline_options.WorkerOptions).sdk_container_image:
+            raise UserError("Dataflow's workers need the code. Pass --setup_file with mmi-tf's setup.py.")
+    return options
+
+
+@contextlib.contextmanager
+def _quiet_beam() -> Iterator[None]:
+    """Beam logs a traceback for each failure that it then raises as well."""
+    loggers = [logging.getLogger(f"apache_beam.runners.{name}") for name in ("common", "worker")]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

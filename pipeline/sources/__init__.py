@@ -1,0 +1,1 @@
+"""Where examples come from. A source lists them; codecs decode them."""
