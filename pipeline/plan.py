@@ -53,7 +53,9 @@ def make_plan(config: DataConfig, found: Found, fingerprint: str) -> Plan:
     for name, entry in found.domains.items():
         if entry.derive_from:
             if entry.derive_from not in own_sizes:
-                raise UserError(f"{name} can't derive from {entry.derive_from}, which is not made of pictures.")
+                raise UserError(
+                    f"{name} can't derive from {entry.derive_from}, which is not made of pictures."
+                )
             height, width = own_sizes[entry.derive_from]
             own_sizes[name] = (width, height) if entry.rotate % 180 == 90 else (height, width)
             fields[name] = fields[entry.derive_from] | {
@@ -65,9 +67,14 @@ def make_plan(config: DataConfig, found: Found, fingerprint: str) -> Plan:
         fields[name] |= {"shape": (*size, 0), "fit": config.fit}
         if size != own_sizes[name]:
             verb = "cropped" if config.fit == "crop" else "resized"
-            notes.append(f"{name}: typically {_words(own_sizes[name])}, {verb} to {_words(size)} (data.image_size)")
+            notes.append(
+                f"{name}: typically {_words(own_sizes[name])}, {verb} to {_words(size)} (data.image_size)"
+            )
     names = list(found.domains)
-    domains = [Domain(**{"name": name, "shape": (0,), "dtype": "float32", "counts": {}} | fields[name]) for name in names]
+    domains = [
+        Domain(**{"name": name, "shape": (0,), "dtype": "float32", "counts": {}} | fields[name])
+        for name in names
+    ]
     families = [
         Family(
             source,
@@ -77,7 +84,9 @@ def make_plan(config: DataConfig, found: Found, fingerprint: str) -> Plan:
         )
         for name, source in found.sources.items()
     ]
-    return Plan(config, fingerprint, domains, families, notes, not all(each.has_ids for each in previews.values()))
+    return Plan(
+        config, fingerprint, domains, families, notes, not all(each.has_ids for each in previews.values())
+    )
 
 
 def training_sizes(own_sizes: dict[str, Size], wanted: Size | None) -> dict[str, Size]:
@@ -94,10 +103,14 @@ def training_sizes(own_sizes: dict[str, Size], wanted: Size | None) -> dict[str,
     return {name: wanted or size for name, size in own_sizes.items()}
 
 
-def _inspect(name: str, entry: DomainConfig, preview: Preview, config: DataConfig) -> tuple[dict[str, Any], Size | None]:
+def _inspect(
+    name: str, entry: DomainConfig, preview: Preview, config: DataConfig
+) -> tuple[dict[str, Any], Size | None]:
     """A source's Domain fields, and the typical size of its pictures."""
     if entry.kind and entry.kind not in preview.kinds:
-        raise UserError(f"Domain {name} can't be of kind {entry.kind}: its data is {' or '.join(preview.kinds)}.")
+        raise UserError(
+            f"Domain {name} can't be of kind {entry.kind}: its data is {' or '.join(preview.kinds)}."
+        )
     sizes, readable, reason = [], [], ""
     for content in preview.pictures:
         try:
@@ -107,7 +120,9 @@ def _inspect(name: str, entry: DomainConfig, preview: Preview, config: DataConfi
         except UserError as error:
             reason = f"{content.path_or_data!s:.200}: {error}"
     if preview.pictures and not readable:
-        raise UserError(f"None of the {len(preview.pictures)} pictures tried in {name} can be read. {reason}.")
+        raise UserError(
+            f"None of the {len(preview.pictures)} pictures tried in {name} can be read. {reason}."
+        )
     is_label_map = not entry.kind and "label_map" in preview.kinds and LabelMapCodec().recognises(readable)
     kind = "label_map" if is_label_map else entry.kind or preview.kinds[0]
     fields = {"kind": kind, "value_range": entry.value_range, **preview.fields}

@@ -34,7 +34,9 @@ def make_records(config: DataConfig, output: str | None, beam_args: Sequence[str
 
         # Downloads go where the workers can read them.
         downloads = files.join(parent if files.is_remote(parent) else str(cache_folder()), "downloads")
-        sources = {n: source.fetched(files.join(downloads, contents[n])) for n, source in found.sources.items()}
+        sources = {
+            n: source.fetched(files.join(downloads, contents[n])) for n, source in found.sources.items()
+        }
         plan = make_plan(config, found._replace(sources=sources), name)
         print(f"Preprocessing {', '.join(found.domains)} ...", flush=True)
         try:
@@ -54,7 +56,9 @@ def describe(config: DataConfig) -> str:
         records = Records(config.records)
         return f"records in {records.path}\n{records.summary()}"
     found = discover(config)
-    lines = [f"{name}: {found.sources.get(name) or _derivation(entry)}" for name, entry in found.domains.items()]
+    lines = [
+        f"{name}: {found.sources.get(name) or _derivation(entry)}" for name, entry in found.domains.items()
+    ]
     return "\n".join([*lines, f"pairing: {config.pairing}", *found.notes])
 
 

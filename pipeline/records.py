@@ -104,12 +104,16 @@ class Records:
     def _values(self, domain: str, split: Split, rows: np.ndarray) -> Iterator[tuple[int, Values]]:
         return ((position, record.values) for position, record in self._scan(domain, split, rows))
 
-    def _scan(self, domain: str, split: Split, rows: np.ndarray | None = None) -> Iterator[tuple[int, Record]]:
+    def _scan(
+        self, domain: str, split: Split, rows: np.ndarray | None = None
+    ) -> Iterator[tuple[int, Record]]:
         """Each record with its position in `rows`, in the order of the files."""
         shards, starts, lengths = (self._column(domain, split, c) for c in ("shards", "starts", "lengths"))
         rows = np.arange(len(shards)) if rows is None else rows
         order = np.argsort(rows, kind="stable")
-        places = zip(order.tolist(), *(c[rows[order]].tolist() for c in (shards, starts, lengths)), strict=True)
+        places = zip(
+            order.tolist(), *(c[rows[order]].tolist() for c in (shards, starts, lengths)), strict=True
+        )
         for shard, wanted in itertools.groupby(places, key=lambda place: place[1]):
             name = record_format.shard_name(self._number(domain), split, shard)
             try:
@@ -156,7 +160,9 @@ def _find(path: str) -> str:
     return path
 
 
-def _batch(spec: Domain, count: int, values: Iterator[tuple[int, Any]], offsets: np.ndarray | None) -> np.ndarray:
+def _batch(
+    spec: Domain, count: int, values: Iterator[tuple[int, Any]], offsets: np.ndarray | None
+) -> np.ndarray:
     codec = codec_for(spec.kind)
     batch = np.empty((count, *spec.shape), spec.dtype)
     for position, example in values:

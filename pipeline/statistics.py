@@ -25,7 +25,9 @@ class Moments:
         columns = np.array(rows.T, np.float64, order="C")
         mean = columns.mean(axis=1)
         columns -= mean[:, None]
-        return cls(len(rows), mean, np.einsum("ij,ij->i", columns, columns), float(rows.min()), float(rows.max()))
+        return cls(
+            len(rows), mean, np.einsum("ij,ij->i", columns, columns), float(rows.min()), float(rows.max())
+        )
 
     @classmethod
     def of_sparse_rows(cls, rows: Sequence[SparseRow]) -> Self:
@@ -44,7 +46,9 @@ class Moments:
         count = int(counts[0].sum())
         mean = counts @ levels / count
         used = levels[counts.any(axis=0)]
-        return cls(count, mean, (counts * (levels - mean[:, None]) ** 2).sum(1), float(used[0]), float(used[-1]))
+        return cls(
+            count, mean, (counts * (levels - mean[:, None]) ** 2).sum(1), float(used[0]), float(used[-1])
+        )
 
     @property
     def std(self) -> np.ndarray:

@@ -122,7 +122,9 @@ def _formats_with_heic() -> tuple[str, ...]:
 
 
 def _open(data: bytes) -> Image.Image:
-    image = Image.open(io.BytesIO(data), formats=_formats_with_heic() if data[4:8] == b"ftyp" else _PILLOW_FORMATS)
+    image = Image.open(
+        io.BytesIO(data), formats=_formats_with_heic() if data[4:8] == b"ftyp" else _PILLOW_FORMATS
+    )
     if image.width * image.height > MAX_PIXELS:
         raise UserError(_TOO_LARGE)
     return image
@@ -192,7 +194,9 @@ def _decode_measurements(data: bytes) -> np.ndarray | None:
         # Array libraries tag any fourth channel as alpha, so the tag counts only in files from elsewhere.
         from_array = tiff.is_shaped or tiff.is_ome or tiff.is_imagej
         tagged_alpha = page.extrasamples in ((1,), (2,)) and pixels.shape[2] == page.samplesperpixel
-        could_be_alpha = pixels.dtype == np.uint8 or (pixels.dtype == np.uint16 and pixels[..., -1].max() == 65535)
+        could_be_alpha = pixels.dtype == np.uint8 or (
+            pixels.dtype == np.uint16 and pixels[..., -1].max() == 65535
+        )
         if tagged_alpha and could_be_alpha and not from_array:
             pixels = _on_white(pixels, premultiplied=page.extrasamples == (1,))
         return _upright(pixels, page.tags.valueof("Orientation", 1))

@@ -26,7 +26,9 @@ class _Merged(NamedTuple):
 
 def finish(shards: Iterable[Written], plan: Plan, folder: str) -> None:
     ordered = sorted(shards, key=lambda written: written.shard)
-    merged = [_merge(n, [each for each in ordered if each.domain == n], plan) for n in range(len(plan.domains))]
+    merged = [
+        _merge(n, [each for each in ordered if each.domain == n], plan) for n in range(len(plan.domains))
+    ]
     index = {name: column for each in merged for name, column in each.index.items()}
     for split in SPLITS:
         hashes = [each.entries[split]["hash"] for each in merged]
@@ -46,7 +48,9 @@ def finish(shards: Iterable[Written], plan: Plan, folder: str) -> None:
     outputs = {
         record_format.INDEX_FILE: arrays.getvalue(),
         record_format.REJECTS_FILE: summary.reject_list(rejects).encode(),
-        record_format.SUMMARY_FILE: summary.summarise(manifest, [m.entries for m in merged], rejects, plan).encode(),
+        record_format.SUMMARY_FILE: summary.summarise(
+            manifest, [m.entries for m in merged], rejects, plan
+        ).encode(),
         record_format.MANIFEST_FILE: manifest.model_dump_json(indent=1).encode(),
     }
     files.remove_folder(files.join(folder, SCRATCH_FOLDER))
@@ -82,7 +86,12 @@ def _merge(number: int, shards: Sequence[Written], plan: Plan) -> _Merged:
         lengths = entries[split]["length"]
         starts = np.cumsum(lengths) - lengths
         starts -= starts[np.searchsorted(in_shard, in_shard)]
-        columns = {"shards": in_shard, "starts": starts, "lengths": lengths, "labels": entries[split]["label"]}
+        columns = {
+            "shards": in_shard,
+            "starts": starts,
+            "lengths": lengths,
+            "labels": entries[split]["label"],
+        }
         index |= {record_format.index_name(number, split, name): values for name, values in columns.items()}
     if not len(entries["train"]):
         raise UserError(f"Domain {draft.name} has too few usable examples: none is left to train on.")
@@ -98,7 +107,10 @@ def _merge(number: int, shards: Sequence[Written], plan: Plan) -> _Merged:
 def _check_partner_sizes(tuples: np.ndarray, merged: Sequence[_Merged], split: Split) -> None:
     # Row -1, a missing partner, picks the appended 0.
     sizes = np.stack(
-        [np.append(each.entries[split]["size"], np.uint64(0))[rows] for each, rows in zip(merged, tuples.T, strict=True)]
+        [
+            np.append(each.entries[split]["size"], np.uint64(0))[rows]
+            for each, rows in zip(merged, tuples.T, strict=True)
+        ]
     )
     differs = (sizes > 0) & (sizes != sizes.max(axis=0, initial=0))
     if differs.any():

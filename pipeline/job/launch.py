@@ -45,10 +45,15 @@ def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.Pipe
     setup.save_main_session = False  # Workers need nothing from __main__.
     if "dataflow" in standard.runner.lower():
         if not files.is_remote(folder):
-            raise UserError("Dataflow's workers can't write to this machine. Give a gs:// folder as --output.")
+            raise UserError(
+                "Dataflow's workers can't write to this machine. Give a gs:// folder as --output."
+            )
         if setup.setup_file or _SETUP_FILE.is_file():
             setup.setup_file = os.path.abspath(setup.setup_file or _SETUP_FILE)
-        elif not setup.extra_packages and not options.view_as(pipeline_options.WorkerOptions).sdk_container_image:
+        elif (
+            not setup.extra_packages
+            and not options.view_as(pipeline_options.WorkerOptions).sdk_container_image
+        ):
             raise UserError("Dataflow's workers need the code. Pass --setup_file with mmi-tf's setup.py.")
     return options
 
@@ -56,7 +61,9 @@ def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.Pipe
 @contextlib.contextmanager
 def _quiet_beam() -> Iterator[None]:
     """Beam logs a traceback for each failure that it then raises as well."""
-    loggers = [logging.getLogger(f"apache_beam.runners.{name}") for name in ("common", "worker")]
+    loggers = [
+        logging.getLogger(f"apache_beam.runners.{name}") for name in ("common", "worker", "portability")
+    ]
     levels = [logger.level for logger in loggers]
     for logger in loggers:
         logger.setLevel(logging.CRITICAL)

@@ -74,7 +74,9 @@ def read_split(task: tuple[int, Split], plan: Plan, folder: str) -> Iterator[Blo
                 start += len(data)
         yield from blocks
     if not row and split == "train":
-        raise UserError(f"Domain {plan.domains[family.domains[0]].name} is empty: nothing in {family.source}.")
+        raise UserError(
+            f"Domain {plan.domains[family.domains[0]].name} is empty: nothing in {family.source}."
+        )
 
 
 def _parts(items: Iterable[Item]) -> Iterator[list[Item]]:

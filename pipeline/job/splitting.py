@@ -88,11 +88,15 @@ def _check_ids(pools: Sequence[_Pool]) -> None:
     shared = {split: _repeated(np.concatenate([p.hashes for p in same])) for split, same in by_split.items()}
     training = by_split["train"]
     if not any(map(len, shared.values())) and all(len(pool.family.domains) == 1 for pool in training):
-        examples = ", ".join(f"{pool.name} has '{pool.key_of_first(np.array([True]))}'" for pool in training[:3])
+        examples = ", ".join(
+            f"{pool.name} has '{pool.key_of_first(np.array([True]))}'" for pool in training[:3]
+        )
         raise UserError(f"data.pairing is id, but the domains have no id in common: {examples}.")
     for train, test in itertools.product(training, by_split.get("test", [])):
         # Where no source uses an id in two splits, ids are global, and such a match is a leak.
-        is_reused = any(np.isin(p.hashes, t.hashes).any() for p in training for t in by_split["test"] if p.name == t.name)
+        is_reused = any(
+            np.isin(p.hashes, t.hashes).any() for p in training for t in by_split["test"] if p.name == t.name
+        )
         if not is_reused and (crossing := np.isin(train.hashes, test.hashes)).any():
             raise UserError(
                 f"The id '{train.key_of_first(crossing)}' is training data in {train.name} and test data in "
@@ -117,7 +121,9 @@ def _complete_groups(pools: Sequence[_Pool], plan: Plan) -> None:
         for pool in same:
             groups = group_of_key[np.searchsorted(keys, pool.hashes)]
             if (differs := (pool.groups != NO_GROUP) & (pool.groups != groups)).any():
-                raise UserError(f"'{pool.key_of_first(differs)}' of {pool.name} and its partner differ in data.group.")
+                raise UserError(
+                    f"'{pool.key_of_first(differs)}' of {pool.name} and its partner differ in data.group."
+                )
             pool.groups = groups
     for pool in pools:
         if (missing := pool.groups == NO_GROUP).any():

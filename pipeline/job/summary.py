@@ -15,10 +15,15 @@ _REJECTS_SHOWN = 5
 
 
 def summarise(
-    manifest: Manifest, entries: Sequence[dict[Split, np.ndarray]], rejects: dict[str, list[Reject]], plan: Plan
+    manifest: Manifest,
+    entries: Sequence[dict[Split, np.ndarray]],
+    rejects: dict[str, list[Reject]],
+    plan: Plan,
 ) -> str:
     width = max(len(domain.name) for domain in manifest.domains)
-    lines = [f"{domain.name:<{width}}  {_form(domain)}: {_counts(domain.counts)}" for domain in manifest.domains]
+    lines = [
+        f"{domain.name:<{width}}  {_form(domain)}: {_counts(domain.counts)}" for domain in manifest.domains
+    ]
     if manifest.pairing != "none":
         lines.append(f"tuples paired by {manifest.pairing}: {_counts(manifest.tuple_counts)}")
     else:
@@ -31,7 +36,9 @@ def summarise(
     for domain, own in zip(manifest.domains, entries, strict=True):
         for split in SPLITS[1:]:
             if copies := np.isin(own[split]["content"], training).sum():
-                lines.append(f"{domain.name}: {copies:,} of the {split} examples are identical to training examples")
+                lines.append(
+                    f"{domain.name}: {copies:,} of the {split} examples are identical to training examples"
+                )
     return "\n".join(lines)
 
 
@@ -60,5 +67,7 @@ def _pairing_hint(entries: Sequence[dict[Split, np.ndarray]], plan: Plan) -> str
     if not plan.has_row_numbers:
         return ". The domains share names or ids: if those mark partners, set data.pairing=id"
     if (counts == len(hashes)).all():
-        return ". The domains have equally many rows: if row i of each is the same thing, set data.pairing=row"
+        return (
+            ". The domains have equally many rows: if row i of each is the same thing, set data.pairing=row"
+        )
     return ""

@@ -21,7 +21,9 @@ from pipeline.sample import Sample, SparseRow, Values
 from pipeline.sources.base import Item
 from pipeline.statistics import Form, Statistics
 
-ENTRY = np.dtype([("split", "i1"), ("hash", "u8"), ("content", "u8"), ("size", "u8"), ("length", "i8"), ("label", "i8")])
+ENTRY = np.dtype(
+    [("split", "i1"), ("hash", "u8"), ("content", "u8"), ("size", "u8"), ("length", "i8"), ("label", "i8")]
+)
 _PIXELS_PER_BATCH = 1 << 19
 _MAX_BATCH = 256
 
@@ -58,10 +60,16 @@ class _ShardWriter:
     def add(self, item: Item, hashed: int, split: int, sample: Sample) -> None:
         if split not in self._files:
             name = record_format.shard_name(self.written.domain, SPLITS[split], self.written.shard)
-            self._files[split] = self._stack.enter_context(files.open_to_write(files.join(self._folder, name)))
-        frame = record_format.serialize(record_format.Record(item.key, sample.values, item.label, sample.text))
+            self._files[split] = self._stack.enter_context(
+                files.open_to_write(files.join(self._folder, name))
+            )
+        frame = record_format.serialize(
+            record_format.Record(item.key, sample.values, item.label, sample.text)
+        )
         self._files[split].write(frame)
-        self._entries.append((split, hashed, _content_digest(sample), _size(sample.values), len(frame), item.label))
+        self._entries.append(
+            (split, hashed, _content_digest(sample), _size(sample.values), len(frame), item.label)
+        )
         self.written.forms.setdefault(form_of(sample.values), item.path or item.key)
         if split == TRAIN:
             self._unmeasured.append(sample)
@@ -95,7 +103,9 @@ def write_shard(keyed: tuple[str, Iterable[Assigned]], plan: Plan, folder: str) 
             loaded = codec_for(domains[0].kind).load([item.content for _, item, _, _ in batch], domains)
             for (hashed, item, splits, given_split), samples in zip(batch, loaded, strict=True):
                 if isinstance(samples, UserError):
-                    writers[0].written.rejects.append(Reject(given_split, item.path or item.key, str(samples)))
+                    writers[0].written.rejects.append(
+                        Reject(given_split, item.path or item.key, str(samples))
+                    )
                     continue
                 for writer, split, sample in zip(writers, splits, samples, strict=True):
                     if split != LEFT_OUT:
@@ -115,7 +125,9 @@ def _batch_size(shape: tuple[int, ...]) -> int:
 
 def _size(values: Values) -> int:
     """A picture's height and width in one number, and 0 for a row."""
-    return values.shape[0] << 32 | values.shape[1] if isinstance(values, np.ndarray) and values.ndim == 3 else 0
+    return (
+        values.shape[0] << 32 | values.shape[1] if isinstance(values, np.ndarray) and values.ndim == 3 else 0
+    )
 
 
 def _content_digest(sample: Sample) -> int:
@@ -124,5 +136,9 @@ def _content_digest(sample: Sample) -> int:
     if sample.text is not None:
         data = sample.text.encode()
     else:
-        data = values.indices.tobytes() + values.values.tobytes() if isinstance(values, SparseRow) else values.tobytes()
+        data = (
+            values.indices.tobytes() + values.values.tobytes()
+            if isinstance(values, SparseRow)
+            else values.tobytes()
+        )
     return google_crc32c.value(data) << 32 | zlib.crc32(data)

@@ -30,13 +30,17 @@ class Found(NamedTuple):
 def discover(config: DataConfig) -> Found:
     root = None if config.root is None else files.absolute(config.root)
     entries = config.domains.values()
-    is_whole_list = any(not entry.changed_keys or entry.changed_keys & {"source", "path"} for entry in entries)
+    is_whole_list = any(
+        not entry.changed_keys or entry.changed_keys & {"source", "path"} for entry in entries
+    )
     in_root = [name for name, entry in config.domains.items() if not entry.changed_keys & _OWN_ORIGIN]
     paths: dict[str, layout.Paths] = {}
     notes: list[str] = []
     if in_root or not is_whole_list:
         if root is None:
-            raise UserError("There is no data to read. Give --data DIR, or a --config that names its domains.")
+            raise UserError(
+                "There is no data to read. Give --data DIR, or a --config that names its domains."
+            )
         paths, notes = _paths_in_root(config, root, in_root if is_whole_list else [])
     inferred = {} if is_whole_list else dict.fromkeys(paths, DomainConfig())
     domains = config.domains if set(inferred) <= set(config.domains) else inferred | config.domains
@@ -58,7 +62,9 @@ def discover(config: DataConfig) -> Found:
 _OWN_ORIGIN = {"source", "path", "derive_from"}
 
 
-def _paths_in_root(config: DataConfig, root: str, listed: list[str]) -> tuple[dict[str, layout.Paths], list[str]]:
+def _paths_in_root(
+    config: DataConfig, root: str, listed: list[str]
+) -> tuple[dict[str, layout.Paths], list[str]]:
     if not config.side_by_side and not config.domain_column:
         paths, ignored = layout.find_domains(root)
         return paths, ignored_note(ignored)
@@ -81,9 +87,13 @@ def _source(
         return Mixture(entry.index)
     if entry.source == "tfds":
         return Tfds(entry, root)
-    source = _files_source(name, entry, config, layout.resolve(root, entry.path) if entry.path else paths[name])
+    source = _files_source(
+        name, entry, config, layout.resolve(root, entry.path) if entry.path else paths[name]
+    )
     if isinstance(source, PictureFolder) and config.side_by_side and name in config.side_by_side:
-        return dataclasses.replace(source, panel=config.side_by_side.index(name), panels=len(config.side_by_side))
+        return dataclasses.replace(
+            source, panel=config.side_by_side.index(name), panels=len(config.side_by_side)
+        )
     return source
 
 
@@ -93,7 +103,9 @@ def _files_source(name: str, entry: DomainConfig, config: DataConfig, paths: lay
     found = files.walk(paths["train"])
     pictures, tables = sum(map(is_picture, found)), sum(map(is_table, found))
     if not pictures and not tables:
-        raise UserError(f"Domain {name} is empty: {paths['train']} holds no pictures, tables, arrays or text.")
+        raise UserError(
+            f"Domain {name} is empty: {paths['train']} holds no pictures, tables, arrays or text."
+        )
     if pictures and not (tables and entry.kind in ("vector", "text")):
         return PictureFolder(paths)
     text_column = entry.text_column or (None if entry.kind == "vector" else config.text_column)

@@ -20,7 +20,9 @@ class PictureFolder(Source):
 
     def __str__(self) -> str:
         panel = f"panel {self.panel + 1} of {self.panels} of " if self.panels > 1 else ""
-        return panel + ", ".join(f"{len(self._pictures(s)):,} pictures in {f}" for s, f in self.folders.items())
+        return panel + ", ".join(
+            f"{len(self._pictures(s)):,} pictures in {f}" for s, f in self.folders.items()
+        )
 
     def splits(self) -> Sequence[Split]:
         return list(self.folders)
@@ -59,4 +61,6 @@ def is_picture(file: files.File) -> bool:
 
 def ignored_note(names: Sequence[str]) -> list[str]:
     counts = collections.Counter(files.suffix(name) or "without an extension" for name in names)
-    return ["ignored files: " + ", ".join(f"{n:,} {kind}" for kind, n in sorted(counts.items()))] * bool(names)
+    return ["ignored files: " + ", ".join(f"{n:,} {kind}" for kind, n in sorted(counts.items()))] * bool(
+        names
+    )

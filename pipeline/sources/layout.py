@@ -29,8 +29,12 @@ def find_domains(root: str) -> tuple[dict[str, Paths], list[str]]:
         raise UserError(f"{root} is not a folder with data in it.")
     domains: dict[str, Paths] = {}
     ignored = []
-    split_folders = {name: _SPLIT_WORDS[name.lower()] for name in entries if entries[name] and _is_split(name)}
-    lettered = {name: match for name in entries if entries[name] and (match := _CYCLEGAN_FOLDER.fullmatch(name))}
+    split_folders = {
+        name: _SPLIT_WORDS[name.lower()] for name in entries if entries[name] and _is_split(name)
+    }
+    lettered = {
+        name: match for name in entries if entries[name] and (match := _CYCLEGAN_FOLDER.fullmatch(name))
+    }
 
     def add(name: str, split: Split, path: str) -> None:
         other = domains.setdefault(name, {}).setdefault(split, path)

@@ -110,7 +110,9 @@ class Tfds(Source):
             return info.features[label_name].str2int(self.config.label)
         except (KeyError, ValueError):
             names = ", ".join(info.features[label_name].names[:20])
-            raise UserError(f"TFDS {info.name} has no class '{self.config.label}'. It has: {names}.") from None
+            raise UserError(
+                f"TFDS {info.name} has no class '{self.config.label}'. It has: {names}."
+            ) from None
 
 
 def _label_name(info: Any) -> str | None:
