@@ -1,0 +1,84 @@
+"""The stages of a run, in order. Each is skipped while what it was made from still holds.
+
+TensorFlow is imported late, so that bad data or a finished run is reported without waiting for it.
+"""
+
+import contextlib
+import json
+from pathlib import Path
+from typing import Any
+
+import mmi_tf
+from mmi_tf import backend, continuation, storage
+from mmi_tf.cluster import Cluster
+from mmi_tf.config import Config
+from mmi_tf.evaluation.config import EvaluateConfig
+from mmi_tf.run_folder import RunFolder
+from pipeline.prepare import prepare
+from pipeline.records import Records
+
+
+def default_run_dir(source: Any, config: Config) -> Path:
+    named = source if isinstance(source, str | Path) else config.data.root or "run"
+    return Path("runs") / Path(named).resolve().stem
+
+
+def run_all(config: Config, folder: Path) -> None:
+    run = RunFolder(folder)
+    if not run.exists and Cluster.from_environment().is_chief:
+        run.refuse_foreign_files()
+    records = prepare(config.data)
+    if not run.exists:
+        from mmi_tf import defaults
+
+        defaults.check_fit(config, records.manifest)
+    is_chief = Cluster.from_environment().is_chief
+    with run.locked() if is_chief else contextlib.nullcontext():
+        if run.exists:
+            continuation.check(run, config, records.manifest)
+        train(run, records, config)
+        if is_chief:
+            evaluate(run, records, config.evaluate)
+            export(run)
+            print(f"The run is complete. Open {run.report_file}")
+
+
+def train(run: RunFolder, records: Records, config: Config) -> None:
+    if run.exists and continuation.is_finished(run, config):
+        print(f"Training is finished, at {run.config.train.steps} steps. Raise train.steps to continue it.")
+        return
+    backend.start()
+    from mmi_tf.training.stage import train_stage
+
+    train_stage(run, records, config)
+
+
+def evaluate(run: RunFolder, records: Records, config: EvaluateConfig) -> dict[str, Any]:
+    """The run's scores under `config`, from metrics.json if that is current."""
+    made_from = [run.weights_digest(), config.model_dump(mode="json")]
+    if run.is_current("evaluate", made_from, run.metrics_file, run.report_file):
+        metrics = json.loads(run.metrics_file.read_bytes())
+        if not metrics["missing"]:  # what could not be had then may be there now
+            print(f"The scores in {run.metrics_file} are up to date.")
+            return metrics
+    model = mmi_tf.load(run.path)
+    from mmi_tf.evaluation import report, scoring
+
+    metrics = scoring.evaluate(model, records, config, run.config.data.paired_fraction)
+    page = report.render_report(metrics, model, records, config, run.history())
+    with run.stage("evaluate", made_from):
+        storage.write_text(run.metrics_file, json.dumps(metrics, indent=1))
+        storage.write_text(run.report_file, page)
+    print(scoring.summary(metrics))
+    return metrics
+
+
+def export(run: RunFolder) -> None:
+    made_from = run.weights_digest()
+    if run.is_current("export", made_from, run.saved_model):
+        return
+    model = mmi_tf.load(run.path)
+    from mmi_tf.serving.saved_model import write_saved_model
+
+    with run.stage("export", made_from), storage.replacing_folder(run.saved_model) as folder:
+        write_saved_model(model, folder)

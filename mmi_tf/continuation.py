@@ -1,0 +1,63 @@
+"""Whether a command may go on with an existing run, and how many steps it asks for."""
+
+from mmi_tf.config import Config, picked
+from mmi_tf.run_folder import RunFolder, RunState
+from pipeline.errors import UserError
+from pipeline.manifest import Manifest
+
+# These don't change what a step does. The data section is compared through the records that it gives.
+_FREE_KEYS = ("train.steps", "train.max_minutes", "train.checkpoint_every", "evaluate.", "gate.", "data.")
+
+
+def is_free(key: str) -> bool:
+    return key.startswith(_FREE_KEYS) and key != "data.paired_fraction"
+
+
+def check(run: RunFolder, config: Config, manifest: Manifest) -> None:
+    """Refuses another model or other data, naming the difference."""
+    state = run.state
+    asked, used = state.requested.flat(), state.config.flat()
+    changes = [
+        f"{key} was {used[key]}, and is now {'left out' if value is None else value}"
+        for key, value in config.flat().items()
+        if not is_free(key) and value not in (asked[key], used[key])
+    ]
+    if manifest.fingerprint != state.manifest.fingerprint:
+        changes.insert(0, _data_difference(state, config, manifest))
+    if changes:
+        raise UserError(f"{run.path} holds another run: {'; '.join(changes)}. Choose a new --run-dir.")
+
+
+def wanted_steps(state: RunState, config: Config) -> int | None:
+    """None while a time budget waits for the speed to be measured."""
+    train = config.train
+    if train.max_minutes is None:
+        return train.steps or picked(state.config.train.steps)
+    if state.steps_per_minute is None:
+        return None
+    affordable = max(int(train.max_minutes * state.steps_per_minute), 1)
+    return min(affordable, train.steps or state.useful_steps or affordable)
+
+
+def is_finished(run: RunFolder, config: Config) -> bool:
+    done = picked(run.config.train.steps)
+    wanted = wanted_steps(run.state, config)
+    return run.is_current("train", done, run.weights_file) and wanted is not None and wanted <= done
+
+
+def _data_difference(state: RunState, config: Config, manifest: Manifest) -> str:
+    before, after = ({d.name: d for d in each.domains} for each in (state.manifest, manifest))
+    if list(before) != list(after):
+        return f"the domains were {', '.join(before)}, and are now {', '.join(after)}"
+    asked = state.requested.flat()
+    for key, value in config.flat().items():
+        if key.startswith("data.") and key not in ("data.root", "data.records") and value != asked[key]:
+            return f"{key} was {asked[key]}, and is now {value}"
+    for name, domain in before.items():
+        for field, value in domain:
+            if value != (now := getattr(after[name], field)):
+                detail = (
+                    f"was {value}, and is now {now}" if field in ("kind", "shape", "counts") else "differs"
+                )
+                return f"the data has changed (in domain '{name}', {field} {detail})"
+    return "the data has changed (its files' content or names)"

@@ -1,0 +1,153 @@
+"""Picks what the config leaves open from the data and the machine, and says why."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mmi_tf import recipes
+from mmi_tf.config import Config, picked
+from pipeline.errors import UserError
+from pipeline.manifest import Manifest
+from pipeline.records import Records
+from pipeline.settings import nearest
+
+SMALL_PICTURE = 40
+"""Up to this side, a vector latent holds a whole picture."""
+SMALLEST_RESNET_PICTURE = 24
+LAYOUT_SAMPLE = 64
+
+
+class Machine(NamedTuple):
+    replicas: int = 1
+    has_gpu: bool = False
+    fastest_precision: str = "float32"
+
+
+class Choice(NamedTuple):
+    config: Config
+    reasons: list[str]
+    useful_steps: int | None
+    """Where more steps would only overfit, the most that a time budget should buy."""
+
+
+def resolve(config: Config, records: Records, machine: Machine) -> Choice:
+    manifest = records.manifest
+    pairs = records.tuples("train", config.data.paired_fraction)
+    backbone, why = config.model.backbone, ""
+    if backbone is None:
+        backbone, why = _pick_backbone(config, records, pairs)
+    situation = recipes.Situation(
+        method=config.model.method,
+        backbone=backbone,
+        domains=manifest.domains,
+        pairs=len(pairs),
+        all_paired=all(
+            (rows >= 0).sum() == d.counts["train"] for d, rows in zip(manifest.domains, pairs.T, strict=True)
+        ),
+        mines=config.train.mine_pairs,
+        extends=config.model.extends is not None,
+        has_gpu=machine.has_gpu,
+    )
+    recipe = recipes.recipe_for(situation)
+    values: dict[str, Any] = {**recipe.values, "model.backbone": backbone}
+    values["train.batch_size"] = math.ceil(values["train.batch_size"] / machine.replicas) * machine.replicas
+    given = config.flat()
+    values["train.critic_learning_rate"] = given["train.learning_rate"] or values["train.learning_rate"]
+    values = {key: value for key, value in values.items() if given[key] is None}
+    if config.train.precision == "auto":
+        # Small networks spend their time between the multiplications, and vectors need float32's digits.
+        gains = backbone == "resnet" or (backbone == "dcgan" and machine.has_gpu)
+        values["train.precision"] = machine.fastest_precision if gains else "float32"
+
+    reasons = [f"Picked model.backbone={backbone}: {why}."] if why else []
+    if backbone != "resnet":
+        sizes = {f"{d.shape[0]}x{d.shape[1]}" for d in manifest.domains if len(d.shape) == 3}
+        reasons += [f"With a vector latent, every picture is resized to {', '.join(sorted(sizes))}."] * bool(
+            sizes
+        )
+    shown = {
+        key: value
+        for key, value in values.items()
+        if key != "model.backbone" and not (key == "train.steps" and config.train.max_minutes)
+    }
+    reasons.append(
+        f"Picked for {recipe.reason}: " + ", ".join(f"{k}={v}" for k, v in sorted(shown.items())) + "."
+    )
+    return Choice(config.replace(values), reasons, recipe.values["train.steps"] if recipe.overfits else None)
+
+
+def check_fit(config: Config, manifest: Manifest) -> None:
+    """Refuses a config that can't work on this data."""
+    names = [domain.name for domain in manifest.domains]
+    for key, named in (("loss.pi", config.loss.pi), ("loss.domains", config.loss.domains)):
+        if unknown := sorted(set(named or ()) - set(names)):
+            raise UserError(
+                f"{key} names no domain '{unknown[0]}'. Did you mean '{nearest(unknown[0], names)}'?"
+            )
+    if config.model.backbone == "resnet" and not _fits_resnet(manifest):
+        raise UserError(
+            f"model.backbone=resnet needs pictures of one size, at least {SMALLEST_RESNET_PICTURE} px a side, "
+            "in every domain. Set data.image_size, or use dcgan."
+        )
+    if config.data.fit == "crop" and (
+        config.model.backbone not in (None, "resnet") or not _fits_resnet(manifest)
+    ):
+        raise UserError("data.fit=crop needs model.backbone=resnet, and pictures in every domain.")
+    if config.model.method == "stargan" and len({domain.shape[:-1] for domain in manifest.domains}) > 1:
+        raise UserError(
+            "StarGAN's one generator needs domains that are all vectors or all pictures of one size."
+        )
+    if config.model.method == "cyclegan" and config.loss.identity and not recipes.are_alike(manifest.domains):
+        raise UserError("CycleGAN's loss.identity needs domains of one kind and shape.")
+    if config.train.crop_and_flip and (
+        config.model.backbone not in (None, "resnet") or not _fits_resnet(manifest)
+    ):
+        raise UserError("train.crop_and_flip needs model.backbone=resnet.")
+
+
+def check_batch(config: Config, replicas: int) -> None:
+    if picked(config.train.batch_size) % replicas:
+        raise UserError(
+            f"train.batch_size={config.train.batch_size} does not divide among {replicas} replicas."
+        )
+
+
+def _fits_resnet(manifest: Manifest) -> bool:
+    [size, *others] = {domain.shape[:-1] for domain in manifest.domains}
+    return not others and len(size) == 2 and min(size) >= SMALLEST_RESNET_PICTURE
+
+
+def _pick_backbone(config: Config, records: Records, pairs: np.ndarray) -> tuple[str, str]:
+    domains = records.manifest.domains
+    if all(len(domain.shape) == 1 for domain in domains):
+        return "dense", "every domain holds vectors"
+    if not _fits_resnet(records.manifest):
+        return "dcgan", "the domains are too small or too unlike in shape to share a feature map"
+    if config.data.fit == "crop" or config.train.crop_and_flip:
+        return "resnet", "training cuts the pictures"
+    if max(domains[0].shape[:2]) <= SMALL_PICTURE:
+        return "dcgan", "the pictures are small enough for a vector latent, which can also move their parts"
+    if any(domain.rotation % 360 for domain in domains) or not _partners_line_up(records, pairs):
+        return "dcgan", "partners' edges don't line up, and a feature map can't move things"
+    return "resnet", "the pictures are large, and a feature map keeps their layout and detail"
+
+
+def _partners_line_up(records: Records, pairs: np.ndarray) -> bool:
+    """Whether partners have edges in the same places more than strangers do. True if too few are known."""
+    edges = {}
+    for index, domain in enumerate(records.manifest.domains):
+        places = np.flatnonzero(pairs[:LAYOUT_SAMPLE, index] >= 0)
+        if len(places):
+            pictures = records.read(domain.name, "train", pairs[places, index]).astype(np.float32)
+            strength = np.abs(np.stack(np.gradient(pictures, axis=(1, 2)))).sum(axis=(0, 4)) ** 0.5
+            strength = (strength - strength.mean(0)).reshape(len(places), -1)
+            unit = strength / (np.linalg.norm(strength, axis=1, keepdims=True) + 1e-9)
+            edges[index] = dict(zip(places, unit, strict=True))
+    for first, second in zip(edges.values(), list(edges.values())[1:], strict=False):
+        if len(both := sorted(first.keys() & second.keys())) >= 8:
+            similarity = np.stack([first[n] for n in both]) @ np.stack([second[n] for n in both]).T
+            beaten = (similarity > np.diag(similarity)[:, None]).mean()
+            if beaten > 0.15:  # the share of strangers that fit better than the partner; chance is 0.5
+                return False
+    return True

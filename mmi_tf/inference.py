@@ -1,0 +1,154 @@
+"""A trained model on NumPy arrays, in the user's own units."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import ArrayLike
+
+from mmi_tf import storage
+from mmi_tf.config import Config
+from mmi_tf.inputs import as_batch
+from mmi_tf.models import make_translator
+from mmi_tf.run_folder import RunFolder
+from mmi_tf.serving.graphs import Graphs
+from pipeline.errors import UserError
+from pipeline.manifest import Domain
+from pipeline.settings import nearest
+
+BATCH_NUMBERS = 2**19
+"""Work goes through the networks in pieces of about this many input or output values."""
+
+
+class TrainedModel:
+    """Translates among a run's domains.
+
+    Arrays are batches: `[N, height, width, channels]` in the domain's integer type for images and label
+    maps (a single channel may be left out), and `[N, columns]` for vectors and sentence embeddings.
+
+        model = mmi_tf.load("runs/quickstart")
+        turned = model.translate(digits, "upright", "left")
+    """
+
+    def __init__(self, config: Config, domains: Sequence[Domain], critic_parameters: int = 0) -> None:
+        self.config = config
+        self.domains = {domain.name: domain for domain in domains}
+        self.method: str = config.model.method
+        self.translator = make_translator(config, domains)
+        self.graphs = Graphs(self.translator)
+        self.has_latent = self.graphs.has_latent
+        self.parameter_counts = {"translators": self.translator.count_params(), "critics": critic_parameters}
+        self._function = functools.cache(self._trace)
+
+    @classmethod
+    def from_run(cls, run: RunFolder) -> "TrainedModel":
+        state = run.state
+        run.require_weights()
+        model = cls(state.config, state.domains, state.critic_parameters)
+        model.set_weights(storage.read_arrays(run.weights_file), run.weights_file)
+        return model
+
+    def set_weights(self, arrays: Mapping[str, np.ndarray], origin: Path) -> None:
+        storage.assign(self.translator.named_weights(), arrays, origin)
+
+    def translate(self, x: ArrayLike, source: str, target: str) -> np.ndarray:
+        return self.fuse({source: x}, target)
+
+    def fuse(self, views: Mapping[str, ArrayLike], target: str) -> np.ndarray:
+        """Translates several views of the same examples, row for row, into `target`."""
+        if len(views) > 1 or target in views:
+            self._require_latent("Translating from several domains, or into the same one,")
+        batches = self._batches(views)
+        function = self._function("translate", tuple(map(self.index, views)), self.index(target))
+        return self._in_pieces(function, batches, target)
+
+    def translate_to_all(self, x: ArrayLike, source: str) -> dict[str, np.ndarray]:
+        """`x` in every other domain, encoded once."""
+        others = [name for name in self.domains if name != source]
+        [batch] = self._batches({source: x})
+        if not self.has_latent or batch.shape[1:] != self.domains[source].shape or self.graphs.tiled:
+            return {target: self.translate(batch, source, target) for target in others}
+        latent = self.encode(batch, source)
+        return {target: self.decode(latent, target) for target in others}
+
+    def encode(self, x: ArrayLike, domain: str) -> np.ndarray:
+        """The shared latent."""
+        self._require_latent("Encoding")
+        return self._in_pieces(
+            self._function("encode", (), self.index(domain)), self._batches({domain: x}), domain
+        )
+
+    def decode(self, z: ArrayLike, domain: str) -> np.ndarray:
+        self._require_latent("Decoding")
+        latent = np.asarray(z, np.float32)
+        if not self.graphs.latent_spec.shape.is_compatible_with(latent.shape):
+            raise UserError(f"Latents have the shape {self.graphs.latent_spec.shape}, not {latent.shape}.")
+        return self._in_pieces(self._function("decode", (), self.index(domain)), [latent], domain)
+
+    def vary(self, views: Mapping[str, ArrayLike], target: str, samples: int, seed: int = 0) -> np.ndarray:
+        """`[samples, N, ...]`: translations from latents with the noise that the decoders trained under."""
+        self._require_latent("Drawing varied outputs")
+        batches = self._batches(views)
+        latent = np.mean([self.encode(x, name) for name, x in zip(views, batches, strict=True)], axis=0)
+        deviation = self.config.model.latent_noise or self.config.model.prior_noise
+        random = np.random.default_rng(seed)
+        outputs = [self.decode(random.normal(latent, deviation), target) for _ in range(samples)]
+        return np.stack([self.graphs.restore_size(y, batches[0], self.index(target)) for y in outputs])
+
+    def sample(self, count: int, seed: int = 0) -> dict[str, np.ndarray]:
+        """`count` whole tuples from the model's joint distribution: one draw of z, decoded by every domain."""
+        self._require_latent("Sampling")
+        if self.graphs.keeps_size:
+            raise UserError(
+                "A ResNet's prior lies around real examples. Use vary() on some instead of sample()."
+            )
+        latent = np.random.default_rng(seed).normal(size=(count, self.graphs.latent_spec.shape[-1]))
+        return {name: self.decode(latent, name) for name in self.domains}
+
+    def index(self, domain: str) -> int:
+        if domain not in self.domains:
+            raise UserError(
+                f"The model has no domain '{domain}'. Did you mean '{nearest(domain, self.domains)}'? "
+                f"It has: {', '.join(self.domains)}."
+            )
+        return list(self.domains).index(domain)
+
+    def _require_latent(self, action: str) -> None:
+        if not self.has_latent:
+            raise UserError(f"{action} needs a shared latent, which {self.method} does not have.")
+
+    def _batches(self, views: Mapping[str, ArrayLike]) -> list[np.ndarray]:
+        batches = [as_batch(x, self.translator.kinds[self.index(name)].domain) for name, x in views.items()]
+        if len({batch.shape[:-1] if self.graphs.keeps_size else len(batch) for batch in batches}) != 1:
+            shapes = ", ".join(f"{name} {batch.shape}" for name, batch in zip(views, batches, strict=True))
+            raise UserError(
+                f"The sources must be views of the same examples, but their shapes differ: {shapes}."
+            )
+        return batches
+
+    def _trace(self, action: str, sources: tuple[int, ...], domain: int) -> Callable[..., tf.Tensor]:
+        graphs = self.graphs
+        function, specs = {
+            "translate": (
+                lambda *x: graphs.translate(x, sources, domain),
+                [graphs.kinds[i].raw_spec for i in sources],
+            ),
+            "encode": (lambda x: graphs.encode(x, domain), [graphs.kinds[domain].raw_spec]),
+            "decode": (lambda z: graphs.decode(z, domain), [graphs.latent_spec]),
+        }[action]
+        return tf.function(function, input_signature=specs, autograph=False)
+
+    def _in_pieces(
+        self, function: Callable[..., tf.Tensor], batches: Sequence[np.ndarray], domain: str
+    ) -> np.ndarray:
+        numbers = max(math.prod(batches[0].shape[1:]), math.prod(self.domains[domain].shape))
+        rows = min(max(BATCH_NUMBERS // numbers, 1), 4096)
+        if not len(batches[0]):  # kernels refuse empty batches, so a blank example supplies the shape
+            return function(*(np.zeros((1, *x.shape[1:]), x.dtype) for x in batches)).numpy()[:0]
+        starts = range(0, len(batches[0]), rows)
+        return np.concatenate(
+            [function(*(x[start : start + rows] for x in batches)).numpy() for start in starts]
+        )

@@ -1,0 +1,68 @@
+"""The terms of the objective, as pure functions. Tables of losses are [domains, examples]."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from mmi_tf.config import DomainWeights, Game, LossConfig, Norm
+from mmi_tf.kinds import Kind
+from mmi_tf.kinds.base import mean_per_example
+
+
+def verdict_loss(scores: tf.Tensor, real: bool, game: Game) -> tf.Tensor:
+    """How far each example's scores are from the verdict "real", or from "fake"."""
+    if game == "least_squares":
+        return mean_per_example(tf.square(scores - float(real)))
+    return mean_per_example(tf.nn.softplus(-scores if real else scores))
+
+
+def repeat_rows(batch: tf.Tensor, rows: int) -> tf.Tensor:
+    """`batch` once for each pass, `rows` rows in all."""
+    return tf.concat([batch] * (rows // batch.shape[0]), 0)
+
+
+def distances(
+    kinds: Sequence[Kind], logits: Sequence[tf.Tensor], targets: Sequence[tf.Tensor], norm: Norm
+) -> tf.Tensor:
+    """The table behind eqs. 10 to 12: how far each domain's outputs are from their targets."""
+    return tf.stack(
+        [
+            kind.distance(output, tf.stop_gradient(repeat_rows(target, output.shape[0])), norm)
+            for kind, output, target in zip(kinds, logits, targets, strict=True)
+        ]
+    )
+
+
+def mean_over_pairs(losses: tf.Tensor, weights: tf.Tensor, trust: tf.Tensor) -> tf.Tensor:
+    """The mean over tuples, each as far as it is trusted, of the mean over its pairs of domains."""
+    return tf.reduce_mean(losses * weights * repeat_rows(trust, weights.shape[1]))
+
+
+def plain_game(real_scores: tf.Tensor, fake_scores: tf.Tensor, game: Game) -> dict[str, tf.Tensor]:
+    """Both sides' losses where critics judge samples without a latent, as in CycleGAN and StarGAN."""
+
+    def loss(scores: tf.Tensor, real: bool) -> tf.Tensor:
+        return tf.reduce_mean(verdict_loss(scores, real, game))
+
+    return {"gan": loss(fake_scores, True), "critic": loss(real_scores, True) + loss(fake_scores, False)}
+
+
+def mixture_weights(pi: dict[str, float] | None, names: Sequence[str]) -> np.ndarray:
+    """Eq. 14's pi as [critic, source]. By default a critic sees no fakes from its own domain."""
+    if pi is None:
+        return ((1 - np.eye(len(names))) / (len(names) - 1)).astype(np.float32)
+    return np.tile(np.array([pi.get(name, 0) for name in names], np.float32), (len(names), 1))
+
+
+def dmae_fakes(crossed: tf.Tensor, own: tf.Tensor | None, sources: tf.Tensor, pi: np.ndarray) -> tf.Tensor:
+    """Eq. 14's sum over j, from the losses of fakes from `sources` and from each critic's own domain."""
+    others = len(pi) - 1
+    loss = tf.reduce_mean(crossed * tf.gather(others * pi, sources, batch_dims=1))
+    return loss if own is None else loss + tf.reduce_mean(own * np.diag(pi)[:, None])
+
+
+def domain_factors(loss: LossConfig, names: Sequence[str], role: str) -> np.ndarray:
+    """Each domain's factor for one of `DomainWeights`' roles."""
+    weights = loss.domains or {}
+    return np.array([getattr(weights.get(name, DomainWeights()), role) for name in names], np.float32)

@@ -1,0 +1,91 @@
+"""CycleGAN's generator cut in two at a feature-map latent, and a patch critic (section 3.3)."""
+
+import keras
+import tensorflow as tf
+
+from mmi_tf.config import picked
+from mmi_tf.networks.backbone import Backbone, Critic, Shape, leaky_relu
+from mmi_tf.networks.dense import Parallel
+from mmi_tf.networks.instance_norm import instance_norm
+
+
+def normalized_relu(x: tf.Tensor) -> tf.Tensor:
+    return tf.nn.relu(instance_norm(x))
+
+
+class ResnetBackbone(Backbone):
+    has_feature_map = True
+    size_multiple = 4
+
+    def latent_shape(self, shape: Shape) -> Shape:
+        return (shape[0] // 4, shape[1] // 4, 4 * picked(self.config.filters))
+
+    def encoder(self, shape: Shape) -> keras.Layer:
+        return self.chain(
+            self._convolution(1, 7),
+            normalized_relu,
+            self._convolution(2, 3, stride=2),
+            normalized_relu,
+            self._convolution(4, 3, stride=2),
+            normalized_relu,
+            *(self._block() for _ in range(self.config.blocks - 1)),
+            self.next_to_latent("encoder", self._block()),
+        )
+
+    def decoder(self, shape: Shape) -> keras.Layer:
+        return self.chain(
+            self.next_to_latent("decoder", self._block()),
+            *(self._block() for _ in range(self.config.blocks - 1)),
+            self._convolution(2, 3, stride=2, layer=keras.layers.Conv2DTranspose),
+            normalized_relu,
+            self._convolution(1, 3, stride=2, layer=keras.layers.Conv2DTranspose),
+            normalized_relu,
+            self._output(shape[-1], 7),
+        )
+
+    def critic(self, shape: Shape, outputs: int = 1) -> Critic:
+        features = self.chain(
+            self._convolution(1, 4, stride=2, use_bias=True), leaky_relu, self._convolution(2, 4, stride=2)
+        )
+        head = self.chain(
+            instance_norm,
+            leaky_relu,
+            self._convolution(4, 4, stride=2),
+            self._convolution(8, 4),
+            instance_norm,
+            leaky_relu,
+            self._output(outputs, 4),
+        )
+        return Critic(features, head, self.policy)
+
+    def _block(self) -> keras.Layer:
+        residual = self.chain(
+            self._convolution(4, 3), normalized_relu, self._convolution(4, 3), instance_norm
+        )
+        return Parallel(residual, lambda x: x, self.policy)
+
+    def _convolution(
+        self,
+        multiple: int,
+        size: int,
+        stride: int = 1,
+        use_bias: bool = False,  # instance norm would subtract it
+        layer: type[keras.Layer] = keras.layers.Conv2D,
+    ) -> keras.Layer:
+        filters = multiple * picked(self.config.filters)
+        initializer = keras.initializers.RandomNormal(stddev=0.02)
+        return layer(
+            filters,
+            size,
+            stride,
+            "same",
+            use_bias=use_bias,
+            kernel_initializer=initializer,
+            dtype=self.policy,
+        )
+
+    def _output(self, channels: int, size: int) -> keras.Layer:
+        initializer = keras.initializers.RandomNormal(stddev=0.02)
+        return keras.layers.Conv2D(
+            channels, size, 1, "same", kernel_initializer=initializer, dtype=self.policy
+        )

@@ -1,0 +1,181 @@
+"""The training stage, top to bottom."""
+
+import contextlib
+import signal
+import time
+import warnings
+from collections.abc import Callable, Iterator
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from mmi_tf import storage
+from mmi_tf.config import picked
+from mmi_tf.evaluation.pictures import direction_grid
+from mmi_tf.inference import TrainedModel
+from mmi_tf.models import make_model, make_translator
+from mmi_tf.models.adversarial import AdversarialModel
+from mmi_tf.models.translator import Translator
+from mmi_tf.run_folder import RunFolder
+from mmi_tf.training.batches import BatchReader, Pairing
+from mmi_tf.training.callbacks import DivergenceGuard, Logger, ProgressBar, Saver
+from mmi_tf.training.checkpoints import Checkpoints
+from mmi_tf.training.devices import Devices, has_gpu
+from pipeline.errors import UserError
+from pipeline.records import Records
+
+DENSE_STEPS_PER_CALL = 50
+SPEED_TRIAL_SECONDS = 4
+GRID_EXAMPLES = 6
+
+
+def steps_per_call(run: RunFolder) -> int:
+    """Small dense steps cost less than a trip through Python, so one call makes several."""
+    train = run.config.train
+    numbers = picked(train.batch_size) * sum(int(np.prod(domain.shape)) for domain in run.state.domains)
+    if run.config.model.backbone != "dense" or numbers > 2**19:
+        return 1
+    return int(np.gcd(DENSE_STEPS_PER_CALL, train.checkpoint_every or 0))
+
+
+@contextlib.contextmanager
+def without_op_fusion() -> Iterator[None]:
+    """Grappler's remapper fuses away tensors that a gradient needs, then gives up with an error message."""
+    before = tf.config.optimizer.get_experimental_options().get("remapping")
+    tf.config.optimizer.set_experimental_options({"remapping": False})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({"remapping": before})
+
+
+class Trainer:
+    def __init__(self, run: RunFolder, records: Records, pairing: Pairing, devices: Devices) -> None:
+        self.run = run
+        self.records = records
+        self.devices = devices
+        self.model = self._build_model()
+        self.reader = BatchReader(records, pairing, run.config, self.model.translator.backbone.size_multiple)
+
+    def restore(self) -> int:
+        """Restores the newest checkpoint and returns its step."""
+        Checkpoints(self.run.checkpoints).restore(self.model.state())
+        step = int(self.model.step.numpy())
+        if len(set(self.devices.gather(step))) > 1:
+            raise UserError(
+                f"The workers see different checkpoints in {self.run.path}. Put it on a shared disk."
+            )
+        return step
+
+    def measure_steps_per_minute(self) -> float:
+        """Times real steps, then puts the model back as it was."""
+        state = self.model.state()
+        before = {name: variable.numpy() for name, variable in state.items()}
+        self.model.total_steps.assign(10**7)
+        self.model.make_train_function()
+        batches = iter(self._dataset(0, 10**7))
+        times: list[tuple[float, int]] = []
+        with without_op_fusion(), self._reporting_errors():
+            # The first two calls trace, compile and allocate.
+            while len(times) < 4 or self.devices.gather(times[-1][0] - times[1][0])[0] < SPEED_TRIAL_SECONDS:
+                self.model.train_function(batches)
+                step = int(self.model.step.numpy())
+                times.append((time.perf_counter(), step))
+        storage.assign(state, before, self.run.path)
+        self.model.failure.assign([-1, -1])
+        seconds, steps = np.subtract(times[-1], times[1])
+        return float(self.devices.gather(60 * steps / seconds)[0])
+
+    def train(self, total_steps: int) -> None:
+        start = int(self.model.step.numpy())
+        self.model.total_steps.assign(total_steps)
+        if start < total_steps:
+            self._fit(start, total_steps)
+        elif self.devices.is_chief:  # stopped between its last checkpoint and its weights
+            storage.write_arrays(self.run.weights_file, self.model.averaged_weights())
+
+    def _fit(self, start: int, stop: int) -> None:
+        logger, bar = Logger(self.run, self._grid_drawer()), ProgressBar()
+        saver = Saver(self.run, self.devices, logger)
+        callbacks = [DivergenceGuard(), *([logger, bar] if self.devices.is_chief else []), saver]
+        try:
+            with without_op_fusion(), self._reporting_errors(), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Your input ran out of data")  # the reader says why
+                self.model.fit(
+                    self._dataset(start, stop),
+                    steps_per_epoch=stop - start,
+                    callbacks=callbacks,
+                    shuffle=False,
+                    verbose=0,
+                )
+        finally:
+            bar.close()
+            saver.restore_handlers()
+        if saver.signal:
+            print(f"Stopped and saved at step {saver.step}. The same command resumes.", flush=True)
+            signal.raise_signal(saver.signal)
+            raise SystemExit(128 + saver.signal)  # the signal was being ignored
+
+    @contextlib.contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except tf.errors.ResourceExhaustedError as error:
+            raise UserError(
+                f"Training ran out of memory or disk space ({error.message.splitlines()[-1][:200]}). "
+                "The last checkpoint is intact."
+            ) from None
+        except (tf.errors.OpError, StopIteration):
+            if self.reader.failure is None:
+                if self.devices.workers == 1:
+                    raise
+                raise UserError("Lost contact with another worker. Start them all again to resume.") from None
+        if self.reader.failure is not None:
+            raise self.reader.failure
+
+    def _build_model(self) -> AdversarialModel:
+        config = self.run.config
+        keras.utils.set_random_seed(config.train.seed)
+        distributed = self.devices.replicas > 1
+        with self.devices.strategy.scope() if distributed else contextlib.nullcontext():
+            translator = make_translator(config, self.run.state.domains, config.train.precision)
+            if self.run.state.frozen_domains:
+                self._take_over(translator)
+            model = make_model(config, translator)
+            # On a CPU, XLA speeds up dense networks and slows down convolutions.
+            model.prepare(has_gpu() or config.model.backbone == "dense", steps_per_call(self.run))
+        return model
+
+    def _take_over(self, translator: Translator) -> None:
+        """Gives the extended run's networks their weights, and freezes them."""
+        arrays = storage.read_arrays(self.run.base_weights_file)
+        weights = {name: weight for name, weight in translator.named_weights().items() if name in arrays}
+        storage.assign(weights, arrays, self.run.base_weights_file)
+        for weight in weights.values():
+            weight.trainable = False
+
+    def _dataset(self, start: int, stop: int) -> tf.data.Dataset:
+        if self.devices.replicas == 1:
+            return self.reader.dataset(start, stop, tf.distribute.InputContext())
+        return self.devices.strategy.distribute_datasets_from_function(
+            lambda context: self.reader.dataset(start, stop, context)
+        )
+
+    def _grid_drawer(self) -> Callable[[], np.ndarray | None]:
+        if not self.devices.is_chief or not self.run.config.evaluate.show_examples:
+            return lambda: None
+        preview = TrainedModel(self.run.config, self.run.state.domains)
+        examples = {}
+        for domain in self.records.manifest.domains:
+            split = "validation" if domain.counts["validation"] else "train"
+            count = GRID_EXAMPLES if len(domain.shape) == 3 else 256
+            examples[domain.name] = self.records.read(
+                domain.name, split, np.arange(min(count, domain.counts[split]))
+            )
+
+        def draw() -> np.ndarray | None:
+            preview.set_weights(self.model.averaged_weights(), self.run.path)
+            return direction_grid(preview, examples)
+
+        return draw
