@@ -1,9 +1,11 @@
 """Scores a model in every direction, beside its rivals."""
 
+import math
 import statistics
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from mmi_tf.evaluation.catalog import FORMAT_VERSION, METRICS, RIVALS
 from mmi_tf.evaluation.config import EvaluateConfig
@@ -21,11 +23,22 @@ from pipeline.records import Records
 
 __all__ = ["evaluate", "summary"]
 
+# Below this many values an example, products are small, and BLAS threads only spin on a busy machine.
+FEWEST_VALUES_FOR_THREADS = 4096
+
 
 def evaluate(
     model: Translator, records: Records, config: EvaluateConfig, paired_fraction: float
 ) -> dict[str, Any]:
     """The content of metrics.json. Rivals may use `paired_fraction` of the pairs, as the model could."""
+    widest = max(math.prod(domain.shape) for domain in model.domains.values())
+    with threadpool_limits(1 if widest < FEWEST_VALUES_FOR_THREADS else None, user_api="blas"):
+        return _evaluate(model, records, config, paired_fraction)
+
+
+def _evaluate(
+    model: Translator, records: Records, config: EvaluateConfig, paired_fraction: float
+) -> dict[str, Any]:
     gaps = Gaps()
     sample = ScoredSample(records, config)
     context = Context(
