@@ -13,16 +13,16 @@ NAMED_EXTRACTORS = ("auto", "classifier", "inception", "none")
 class EvaluateConfig(Section):
     split: Literal["test", "validation"] = "test"
     """The examples to score. Tune on `validation`. If the split is empty, training rows are scored."""
-    max_examples: int | None = pydantic.Field(None, ge=2)
+    max_examples: int | None = pydantic.Field(default=None, ge=2)
     """The most examples scored in each domain. By default 2,000, fewer for very wide tables, and
     `inception_examples` where there are images of 48 px or more."""
-    inception_examples: int = pydantic.Field(200, ge=2)
+    inception_examples: int = pydantic.Field(default=200, ge=2)
     """The most images of each domain and direction that go through Inception, which is slow on a CPU."""
-    max_rival_pairs: int | None = pydantic.Field(None, ge=3)
+    max_rival_pairs: int | None = pydantic.Field(default=None, ge=3)
     """The most pairs that a rival learns from. By default 10,000, or fewer for large examples."""
-    geometry_draws: int = pydantic.Field(32, ge=0)
+    geometry_draws: int = pydantic.Field(default=32, ge=0)
     """The sets of landmarks that the Geometry Score averages over. More are steadier; 0 leaves it out."""
-    seed: int = pydantic.Field(0, ge=0)
+    seed: int = pydantic.Field(default=0, ge=0)
     """Seeds KID's blocks and the Geometry Score's landmarks."""
     extractor: str = "auto"
     """The network behind FID, KID and the Inception score: `auto`, `classifier` (trained on the domain's
