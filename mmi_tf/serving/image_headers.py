@@ -55,7 +55,7 @@ def orientation(exif: tf.Tensor) -> tf.Tensor:
     """The orientation in an EXIF block's first directory, 1 to 8, or 0 if it has none."""
     little = holds(exif, 0, b"II")
     directory = number(exif, 4, 4, little)
-    # One entry more than it says, as an empty list can't be reduced; that entry is masked below.
+    # One entry more, which is masked below, so that a block without any needs no branch.
     count = number(exif, directory, 2, little)
     indices = tf.range(count + 1)
     entries = directory + 2 + 12 * indices

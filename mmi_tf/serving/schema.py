@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -9,8 +10,8 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 import pydantic
-from etils import epath
 
+from pipeline import files
 from pipeline.errors import UserError, refuse_newer_format
 from pipeline.manifest import Domain, KindName
 from pipeline.settings import nearest
@@ -104,7 +105,9 @@ def describe(
 ) -> Schema:
     def named(names: Sequence[str]) -> Schema:
         described = tuple(
-            DomainSchema(**dict(domain, signature_name=name, encoder=_without_path(domain.encoder)))
+            DomainSchema.model_validate(
+                dict(domain, signature_name=name, encoder=_without_path(domain.encoder))
+            )
             for domain, name in zip(domains, names, strict=True)
         )
         return Schema(method=method, latent_shape=latent_shape, keeps_size=keeps_size, domains=described)
@@ -118,14 +121,14 @@ def describe(
     return named([f"{name.replace('_', '-')}-{index}" for index, name in enumerate(names)])
 
 
-def read_schema(export: epath.PathLike) -> Schema:
+def read_schema(export: str | os.PathLike[str]) -> Schema:
     """`export` is a version's folder, or its schema file."""
-    path = epath.Path(export)
-    path = path if path.suffix == ".json" else path / SCHEMA_FILE
-    if not path.exists():
+    path = files.absolute(os.fspath(export))
+    path = path if files.suffix(path) == ".json" else files.join(path, SCHEMA_FILE)
+    if not files.is_file(path):
         raise UserError(f"{export} is not an export of mmi-tf: there is no {path}.")
     try:
-        stored = json.loads(path.read_bytes())
+        stored = json.loads(files.read_bytes(path))
         refuse_newer_format(f"The export in {export}", stored["format_version"], FORMAT_VERSION)
         return Schema.model_validate(stored)
     except (ValueError, KeyError, TypeError):

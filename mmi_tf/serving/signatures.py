@@ -50,7 +50,7 @@ class Signatures:
             return self._writer(target)(translate(batch), sizes)
 
         def translate_one(file: tf.Tensor) -> tf.Tensor:
-            return image_bytes.encode(translate(self._read(file, source))[0], self._schema.domains[target])
+            return image_bytes.encode(translate(self._read(file, source))[0])
 
         return tf.map_fn(translate_one, files, parallel_iterations=1)
 
@@ -74,7 +74,7 @@ class Signatures:
         def write(example: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
             picture, size = example
             sized = self._graphs.restore_size(picture[None], tf.zeros([0, size[0], size[1], 0]), target)
-            return image_bytes.encode(sized[0], self._schema.domains[target])
+            return image_bytes.encode(sized[0])
 
         return _traced(
             lambda *batch: tf.map_fn(write, batch, fn_output_signature=tf.string),
