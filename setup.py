@@ -67,6 +67,7 @@ setup(
         "tensorflow-gan>=2.1,<2.2",
         "tensorflow-serving-api>=2.21,<3",
         "threadpoolctl>=3.5",
+        "threadpoolctl>=3.5",
         "tifffile>=2025.3",
     ],
     extras_require=EXTRAS,

@@ -33,7 +33,7 @@ class DomainConfig(Section):
     """Images: the values of black and white. Default: 0 and 255, or a deep image's training range."""
     id_column: str | None = None
     """Tables: the name or number (from 1) of the column of ids. Default: `data.id_column`."""
-    columns: tuple[str, ...] | None = Field(None, min_length=1)
+    columns: tuple[str, ...] | None = Field(default=None, min_length=1)
     """Tables: the feature columns. Default: all but ids, indexes, the group and the domain column."""
     header: bool | None = None
     """Tables: whether the first row names the columns. Default: inferred."""
@@ -90,13 +90,13 @@ class DataConfig(Section):
     """The domains, in order. Where entries only adjust or derive domains, the rest are found in `root`."""
     pairing: Literal["none", "id", "row"] = "none"
     """What makes examples partners: nothing, the same id or relative path, or the same row number."""
-    paired_fraction: float = Field(1.0, ge=0, le=1)
+    paired_fraction: float = Field(default=1.0, ge=0, le=1)
     """The share of training and validation tuples whose pairing may be used."""
     disjoint: bool = False
     """Give each training and validation example to one domain only. Test tuples stay whole."""
-    test_fraction: float = Field(0.1, ge=0, lt=1)
+    test_fraction: float = Field(default=0.1, ge=0, lt=1)
     """The share held out for testing where the data has no test split."""
-    validation_fraction: float | None = Field(None, ge=0, lt=1)
+    validation_fraction: float | None = Field(default=None, ge=0, lt=1)
     """The share held out for validation. Default: 0.05, or none when `test_fraction` is 0."""
     group: str | None = None
     """A column, or a regular expression on paths and ids, whose groups (slide, donor) are never split."""
@@ -106,9 +106,9 @@ class DataConfig(Section):
     """[height, width] for training. Default: the images' own size, scaled down to at most 128."""
     fit: Literal["resize", "crop"] = "resize"
     """Whether training resizes whole images to `image_size`, or cuts crops at their own scale."""
-    max_unreadable_fraction: float = Field(0.1, ge=0, le=1)
+    max_unreadable_fraction: float = Field(default=0.1, ge=0, le=1)
     """Unreadable images are skipped up to this share of their domain. Past it, preprocessing fails."""
-    side_by_side: tuple[str, ...] | None = Field(None, min_length=2)
+    side_by_side: tuple[str, ...] | None = Field(default=None, min_length=2)
     """The domains that each picture holds from left to right, as in pix2pix. Sets `pairing` to `id`."""
     domain_column: str | None = None
     """The column that names each row's domain, where `root` is one table or holds train and test tables."""
@@ -117,7 +117,7 @@ class DataConfig(Section):
     text_column: str | None = None
     """The tables' column of sentences."""
     encoder: str = DEFAULT_ENCODER
-    """The sentence encoder: a Hugging Face name or a folder, with an ONNX model and `tokenizer.json`."""
+    """The sentence encoder: a Hugging Face name or a folder, with an ONNX model or a BERT in safetensors."""
 
     @property
     def validation_share(self) -> float:

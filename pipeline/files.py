@@ -14,6 +14,7 @@ import filelock
 
 join = posixpath.join
 
+_DIGITS = re.compile(r"(\d+)")
 _JUNK_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "@eadir", "icon\r"}
 
 
@@ -35,7 +36,8 @@ def absolute(path: str) -> str:
 
 
 def suffix(path: str) -> str:
-    return posixpath.splitext(path)[1].lower()
+    _, dot, ending = path.rpartition("/")[2].rpartition(".")
+    return dot + ending.lower() if dot else ""
 
 
 def without_suffix(path: str) -> str:
@@ -85,13 +87,15 @@ def checksum(path: str) -> str:
 
 def walk(path: str) -> list[File]:
     """The file at `path` or the files below it, without junk, with 2.png before 10.png."""
+    return sorted(walk_unordered(path), key=lambda file: natural_order(file.name))
+
+
+def walk_unordered(path: str) -> Iterator[File]:
     if is_remote(path):
-        found = _walk_remote(path)
-    elif os.path.isfile(path):
-        found = iter([_local_file(path, os.path.basename(path))])
-    else:
-        found = _walk_local(path, "", ())
-    return sorted(found, key=lambda file: natural_order(file.name))
+        return _walk_remote(path)
+    if os.path.isfile(path):
+        return iter([_local_file(path, os.path.basename(path))])
+    return _walk_local(path, "", ())
 
 
 def children(folder: str) -> dict[str, bool]:
@@ -106,8 +110,10 @@ def children(folder: str) -> dict[str, bool]:
     return {name: found[name] for name in sorted(found, key=natural_order)}
 
 
-def natural_order(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), without_suffix(name)) + "\0" + name
+def natural_order(name: str) -> tuple[list[Any], str]:
+    parts: list[Any] = _DIGITS.split(name.rpartition(".")[0] or name)
+    parts[1::2] = map(int, parts[1::2])
+    return parts, name
 
 
 def remove_folder(folder: str) -> None:

@@ -71,10 +71,8 @@ def make_plan(config: DataConfig, found: Found, fingerprint: str) -> Plan:
                 f"{name}: typically {_words(own_sizes[name])}, {verb} to {_words(size)} (data.image_size)"
             )
     names = list(found.domains)
-    domains = [
-        Domain(**{"name": name, "shape": (0,), "dtype": "float32", "counts": {}} | fields[name])
-        for name in names
-    ]
+    blank: dict[str, Any] = {"shape": (0,), "dtype": "float32", "counts": {}}
+    domains = [Domain(name=name, **blank | fields[name]) for name in names]
     families = [
         Family(
             source,

@@ -8,6 +8,9 @@ import numpy as np
 
 from pipeline.sample import Colour, SparseRow
 
+MAX_BYTE_LINES = 1 << 16
+"""As many squared bytes as a 32-bit sum holds."""
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -40,15 +43,16 @@ class Moments:
         return cls(len(rows), mean, squares, float(values.min(initial=0)), float(values.max(initial=0)))
 
     @classmethod
-    def of_histograms(cls, counts: np.ndarray) -> Self:
-        """From [channels, levels] counts."""
-        levels = np.arange(counts.shape[1])
-        count = int(counts[0].sum())
-        mean = counts @ levels / count
-        used = levels[counts.any(axis=0)]
-        return cls(
-            count, mean, (counts * (levels - mean[:, None]) ** 2).sum(1), float(used[0]), float(used[-1])
+    def of_bytes(cls, pixels: np.ndarray) -> Self:
+        """From uint8 [H, W, C], H <= MAX_BYTE_LINES. Whole-number sums are exact, and many times faster."""
+        lines, channels = pixels.reshape(len(pixels), -1), pixels.shape[2]
+        sums, squared_sums = (
+            values.sum(axis=0, dtype=np.uint32).reshape(-1, channels).sum(axis=0, dtype=np.float64)
+            for values in (lines, np.square(lines, dtype=np.uint16))
         )
+        count = pixels.size // channels
+        mean = sums / count
+        return cls(count, mean, (squared_sums - sums * mean).clip(0), float(lines.min()), float(lines.max()))
 
     @property
     def std(self) -> np.ndarray:

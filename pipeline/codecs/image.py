@@ -1,6 +1,7 @@
 """Images of any number of channels, of 8 or 16 bits or floating point."""
 
 import functools
+import itertools
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from pipeline.codecs.base import PictureCodec, form_of, spread
 from pipeline.errors import UserError
 from pipeline.manifest import Domain
 from pipeline.sample import Sample, dense
-from pipeline.statistics import Form, Moments, Statistics
+from pipeline.statistics import MAX_BYTE_LINES, Form, Moments, Statistics
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -41,14 +42,14 @@ class ImageCodec(PictureCodec):
 
     def measure(self, samples: Sequence[Sample]) -> Statistics:
         statistics = Statistics()
-        images = [dense(sample.values) for sample in samples]
-        for form in sorted(set(map(form_of, images))):
-            rows = np.concatenate([image.reshape(-1, form[0]) for image in images if form_of(image) == form])
-            if form in ((1, "uint8"), (3, "uint8")):  # Counting levels is several times faster.
-                counts = picture_files.to_pillow(rows[None]).histogram()
-                statistics.moments[form] = Moments.of_histograms(np.reshape(counts, (-1, 256)))
+        images = (dense(sample.values) for sample in samples)
+        for (form, _), alike in itertools.groupby(images, key=lambda image: (form_of(image), image.shape[1])):
+            stack = np.concatenate(list(alike))
+            if stack.dtype == np.uint8 and len(stack) <= MAX_BYTE_LINES:
+                moments = Moments.of_bytes(stack)
             else:
-                statistics.moments[form] = Moments.of_rows(rows)
+                moments = Moments.of_rows(stack.reshape(-1, form[0]))
+            statistics.add(Statistics({form: moments}))
         return statistics
 
     def describe(self, draft: Domain, forms: dict[Form, str], statistics: Statistics) -> dict[str, Any]:

@@ -93,10 +93,11 @@ class LabelMapCodec(PictureCodec):
             if pixels.shape[2] > 1 or pixels.shape[1] == 1 or pixels.dtype.kind != "u":
                 return False
             statistics.add(self.measure([sample]))
-            flatness.append(np.mean(pixels[:, 1:] == pixels[:, :-1]))
+            # Zeros don't count, because a dark photo is flat wherever it is black.
+            flatness.append((pixels[:, 1:] == pixels[:, :-1])[pixels[:, 1:] > 0])
         values = {value for value, _ in statistics.classes} - {0, _UNLABELLED}
         colours = _colours(statistics)
-        if colours is None or not values or np.mean(flatness) < 0.6:
+        if colours is None or not values or 2 * sum(map(np.sum, flatness)) < sum(map(len, flatness)):
             return False
         is_grey = all(colour == (value,) * 3 for value, colour in colours.items())
         return (max(values) if is_grey else len(values)) < _MAX_INFERRED_CLASSES

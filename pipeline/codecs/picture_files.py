@@ -3,11 +3,13 @@
 import contextlib
 import functools
 import io
+import logging
 import math
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
@@ -23,10 +25,13 @@ EXTENSIONS = frozenset(
 _PILLOW_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "AVIF")
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_BYTE = 24
+_JPEG_END = b"\xff\xd9"
 _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels"
 
 # MAX_PIXELS is the limit here, and Pillow's warning starts below it.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# libpng remarks on every interlaced file.
+logging.getLogger("imagecodecs").setLevel(logging.ERROR)
 
 
 class PictureFile(NamedTuple):
@@ -66,6 +71,8 @@ def decode_indices(data: bytes) -> tuple[np.ndarray, np.ndarray | None]:
         image = _open(data)
         if image.format in ("JPEG", "MPO"):
             raise UserError("JPEG blurs class numbers, so a label map must be PNG or TIFF")
+        if getattr(image, "n_frames", 1) > 1:
+            raise UserError("it has several pages, and a label map has one")
         pixels = _upright(_storable(np.atleast_3d(np.asarray(image))), _orientation(image))
         palette = image.getpalette() if image.mode == "P" else None
         return pixels, None if palette is None else np.reshape(palette, (-1, 3))
@@ -73,7 +80,6 @@ def decode_indices(data: bytes) -> tuple[np.ndarray, np.ndarray | None]:
 
 def encode(pixels: np.ndarray) -> tuple[bytes, str]:
     """PNG for grey and colour integers. TIFF for the rest, where PNG would make a channel alpha."""
-    import imagecodecs
     import tifffile
 
     pixels = np.ascontiguousarray(pixels)
@@ -133,10 +139,11 @@ def _open(data: bytes) -> Image.Image:
 def _colours(image: Image.Image, data: bytes) -> np.ndarray:
     if image.format == "PNG" and data[_PNG_DEPTH_BYTE] != 8 and image.mode != "P":
         # Pillow cuts 16-bit colour to 8 bits, and misses transparency in grey of under 8.
-        import imagecodecs
-
         pixels = np.atleast_3d(imagecodecs.png_decode(data))
         return _on_white(pixels) if pixels.shape[2] in (2, 4) else pixels
+    if image.format == "JPEG" and image.mode == "RGB" and data.endswith(_JPEG_END):
+        # The same pixels as Pillow's, sooner. Pillow gets files that may be cut short, since it says so.
+        return imagecodecs.jpeg8_decode(data, outcolorspace="RGB")
     if image.mode.startswith(("I", "F")):
         return _storable(np.atleast_3d(np.asarray(image)))
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
@@ -203,7 +210,7 @@ def _decode_measurements(data: bytes) -> np.ndarray | None:
 
 
 def _channels_last(stack: np.ndarray, axes: str) -> np.ndarray:
-    if axes == "QYX" and stack.shape[2] < min(stack.shape[:2]) and stack.shape[2] <= 64 < stack.shape[0] * 4:
+    if axes == "QYX" and stack.shape[2] < min(stack.shape[:2]):
         return stack  # An [H, W, C] array saved without axes, which became H pages of W by C.
     stack = np.moveaxis(stack, (axes.index("Y"), axes.index("X")), (0, 1))
     return stack.reshape(*stack.shape[:2], -1)

@@ -34,7 +34,7 @@ def read(path: str, selection: Selection) -> Iterator[Chunk]:
                 yield chunk
     except UnicodeDecodeError:
         raise UserError(
-            f'{path} is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
+            f'{path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
         ) from None
     except (UserError, MemoryError, FileNotFoundError, PermissionError):
         raise
@@ -46,7 +46,7 @@ def read(path: str, selection: Selection) -> Iterator[Chunk]:
 
 @contextlib.contextmanager
 def open_writer(path: str, extension: str, columns: Sequence[str] | None) -> Iterator[RowWriter]:
-    """Writes chunks to the local `path` in the format of `extension`, with their ids where it can hold them."""
+    """Writes chunks to the local `path` in the format of `extension`, with ids where it can hold them."""
     module = _format(extension.lower())
     with files.open_to_write(path) as file:
         writer = module.Writer(file, extension.lower(), columns)

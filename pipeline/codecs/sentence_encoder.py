@@ -1,10 +1,12 @@
-"""Sentence embeddings from an ONNX model on Hugging Face or in a folder."""
+"""Sentence embeddings from a model on Hugging Face or in a folder."""
 
 import functools
 import json
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,29 +16,31 @@ MAX_TOKENS = 256
 _BATCH = 16
 _loading = threading.Lock()
 
+Network = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From token ids and their mask to a vector for each token or sentence."""
+
 
 class SentenceEncoder:
     def __init__(self, name: str) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        runtime, tokenizers = import_extra("onnxruntime", "text"), import_extra("tokenizers", "text")
-        model, tokenizer = _find(name, "onnx/model.onnx", "model.onnx"), _find(name, "tokenizer.json")
-        if model is None or tokenizer is None:
-            raise UserError(
-                f"Can't get the sentence encoder '{name}'. It must be a folder, or a Hugging Face model "
-                "within reach, with tokenizer.json and model.onnx or onnx/model.onnx."
-            )
-        options = runtime.SessionOptions()
-        # Several shards embed at once, and spinning threads would take the cores from each other.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        tokenizers = import_extra("tokenizers", "text")
         try:
-            self._session = runtime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+            tokenizer = _find(name, "tokenizer.json")
+            network = _onnx_network(name) or _bert_network(name) if tokenizer else None
+            if network is None:
+                raise UserError(
+                    f"Can't get the sentence encoder '{name}'. It must be a folder, or a Hugging Face model "
+                    "within reach, with tokenizer.json and either an ONNX model or a BERT in safetensors."
+                )
+            self._network = network
             self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer)
-        except Exception as error:  # Both libraries raise plain exceptions.
+        except UserError:
+            raise
+        except Exception as error:  # These libraries raise plain exceptions.
             raise UserError(f"The sentence encoder '{name}' is damaged: {error}") from None
         padding = self._tokenizer.padding or {}
         self._tokenizer.enable_padding(pad_id=padding.get("pad_id", 0))
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._first_token = _pools_first_token(name)
+        self._first_token = _settings(name, "1_Pooling/config.json").get("pooling_mode_cls_token", False)
 
     def embed(self, sentences: Sequence[str]) -> np.ndarray:
         order = np.argsort([len(sentence) for sentence in sentences], kind="stable")  # for less padding
@@ -47,12 +51,7 @@ class SentenceEncoder:
     def _embed_batch(self, sentences: list[str]) -> np.ndarray:
         tokens = self._tokenizer.encode_batch(sentences)
         mask = np.array([each.attention_mask for each in tokens], np.int64)
-        inputs = {
-            "input_ids": np.array([each.ids for each in tokens], np.int64),
-            "attention_mask": mask,
-            "token_type_ids": np.zeros_like(mask),
-        }
-        rows = self._session.run(None, {arg.name: inputs[arg.name] for arg in self._session.get_inputs()})[0]
+        rows = self._network(np.array([each.ids for each in tokens], np.int64), mask)
         if rows.ndim == 3:
             rows = rows[:, 0] if self._first_token else (rows * mask[..., None]).sum(axis=1)
         return (rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)).astype(np.float32)
@@ -66,13 +65,35 @@ def load_encoder(name: str) -> SentenceEncoder:
 _load_once = functools.cache(SentenceEncoder)
 
 
-def _pools_first_token(name: str) -> bool:
-    """Whether a sentence-transformers model was trained on its first token instead of the mean."""
-    path = _find(name, "1_Pooling/config.json")
-    if path is None:
-        return False
-    with open(path, "rb") as file:
-        return bool(json.load(file).get("pooling_mode_cls_token"))
+def _onnx_network(name: str) -> Network | None:
+    model = _find(name, "onnx/model.onnx", "model.onnx")
+    if model is None:
+        return None
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    runtime = import_extra("onnxruntime", "text")
+    options = runtime.SessionOptions()
+    # Several shards embed at once, and spinning threads would take the cores from each other.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = runtime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+    def run(tokens: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        inputs = {"input_ids": tokens, "attention_mask": mask, "token_type_ids": np.zeros_like(mask)}
+        return session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})[0]
+
+    return run
+
+
+def _bert_network(name: str) -> Network | None:
+    from pipeline.codecs.bert import Bert
+
+    config = _settings(name, "config.json")
+    weights = _find(name, "model.safetensors") if Bert.can_run(config) else None
+    return None if weights is None else Bert(config, weights)
+
+
+def _settings(name: str, file: str) -> dict[str, Any]:
+    path = _find(name, file)
+    return {} if path is None else json.loads(Path(path).read_bytes())
 
 
 def _find(name: str, *candidates: str) -> str | None:

@@ -19,10 +19,8 @@ _SPARSE_FROM_WIDTH = 64
 class VectorCodec(RowCodec):
     def read(self, path: str, domain: Domain) -> Iterator[Chunk]:
         for chunk in row_files.read(path, Selection(columns=domain.columns, text=False)):
-            if chunk.rows.shape[1] != domain.shape[0]:
-                raise UserError(
-                    f"{path} has {chunk.rows.shape[1]} columns of numbers, and {domain.name} has {domain.shape[0]}."
-                )
+            if (width := chunk.rows.shape[1]) != domain.shape[0]:
+                raise UserError(f"{path} has {width} columns, and {domain.name} has {domain.shape[0]}.")
             yield chunk.with_rows(self.vectors(chunk, domain))
 
     def vectors(self, chunk: Chunk, domain: Domain) -> np.ndarray:

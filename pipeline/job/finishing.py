@@ -20,7 +20,8 @@ from pipeline.statistics import Statistics
 class _Merged(NamedTuple):
     domain: Domain
     entries: dict[Split, np.ndarray]
-    index: dict[str, np.ndarray]
+    columns: dict[str, np.ndarray]
+    """The domain's part of the index."""
     rejects: list[Reject]
 
 
@@ -29,7 +30,7 @@ def finish(shards: Iterable[Written], plan: Plan, folder: str) -> None:
     merged = [
         _merge(n, [each for each in ordered if each.domain == n], plan) for n in range(len(plan.domains))
     ]
-    index = {name: column for each in merged for name, column in each.index.items()}
+    index = {name: column for each in merged for name, column in each.columns.items()}
     for split in SPLITS:
         hashes = [each.entries[split]["hash"] for each in merged]
         tuples = np.empty((0, len(merged)), np.int64) if plan.config.pairing == "none" else join(hashes)
@@ -79,7 +80,8 @@ def _merge(number: int, shards: Sequence[Written], plan: Plan) -> _Merged:
             f"data.max_unreadable_fraction={plan.config.max_unreadable_fraction} allows. "
             f"The first is {rejects[0].path}: {rejects[0].reason}."
         )
-    entries, index = {}, {}
+    entries = {}
+    index: dict[str, np.ndarray] = {}
     for code, split in enumerate(SPLITS):
         chosen = everything["split"] == code
         entries[split], in_shard = everything[chosen], shard_numbers[chosen]
@@ -101,7 +103,9 @@ def _merge(number: int, shards: Sequence[Written], plan: Plan) -> _Merged:
         forms.update(written.forms)
     fields = codec_for(draft.kind).describe(draft, forms, statistics)
     counts = {split: len(entries[split]) for split in SPLITS}
-    return _Merged(Domain(**dict(draft) | fields | {"counts": counts}), entries, index, rejects)
+    return _Merged(
+        Domain.model_validate({**dict(draft), **fields, "counts": counts}), entries, index, rejects
+    )
 
 
 def _check_partner_sizes(tuples: np.ndarray, merged: Sequence[_Merged], split: Split) -> None:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import apache_beam as beam
 from apache_beam.options import pipeline_options
+from threadpoolctl import threadpool_limits
 
 from pipeline import files
 from pipeline.errors import UserError
 from pipeline.job.graph import WriteRecords, user_message
 from pipeline.plan import Plan
+from pipeline.settings import nearest
 
 _SETUP_FILE = Path(__file__).parents[2] / "setup.py"
 _MAX_LOCAL_THREADS = 8
@@ -21,12 +23,11 @@ _MAX_LOCAL_THREADS = 8
 def run_job(plan: Plan, folder: str, beam_args: Sequence[str]) -> None:
     options = make_options(beam_args, folder)
     try:
-        with _quiet_beam():
+        # The shards fill the cores already, and BLAS threads on top of them slow it all several times.
+        with _quiet_beam(), threadpool_limits(1, "blas"):
             pipeline = beam.Pipeline(options=options)
             pipeline | WriteRecords(plan, folder)
-            result = pipeline.run()
-            if not options.view_as(pipeline_options.TestOptions).dry_run:
-                result.wait_until_finish()
+            pipeline.run().wait_until_finish()
     except Exception as failure:
         if message := user_message(failure):
             raise UserError(message) from None
@@ -38,6 +39,7 @@ def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.Pipe
     standard = options.view_as(pipeline_options.StandardOptions)
     if standard.runner is None or standard.runner.lower() in ("direct", "directrunner"):
         standard.runner = "FnApiRunner"  # DirectRunner would first try to download Prism.
+    _refuse_unknown_flags(options, standard.runner)
     if not any(flag.startswith("--direct_num_workers") for flag in beam_args):
         threads = min(os.cpu_count() or 1, _MAX_LOCAL_THREADS)
         options.view_as(pipeline_options.DirectOptions).direct_num_workers = threads
@@ -58,9 +60,20 @@ def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.Pipe
     return options
 
 
+def _refuse_unknown_flags(options: pipeline_options.PipelineOptions, runner: str) -> None:
+    """Beam would drop a misspelt flag and run with the default."""
+    try:
+        beam.runners.create_runner(runner)  # A runner's own flags exist once it is imported.
+    except (ValueError, ImportError) as error:
+        raise UserError(f"Beam can't use the runner {runner}: {error}") from None
+    known = pipeline_options.PipelineOptions([]).get_all_options()
+    for flag in sorted(options.get_all_options(retain_unknown_options=True).keys() - known.keys()):
+        raise UserError(f"Unknown flag --{flag}. Did you mean --{nearest(flag, [*known, 'output'])}?")
+
+
 @contextlib.contextmanager
 def _quiet_beam() -> Iterator[None]:
-    """Beam logs a traceback for each failure that it then raises as well."""
+    """Beam logs a traceback for each failure that it then raises, and doubts that threads help."""
     loggers = [
         logging.getLogger(f"apache_beam.runners.{name}") for name in ("common", "worker", "portability")
     ]

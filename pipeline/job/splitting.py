@@ -92,16 +92,18 @@ def _check_ids(pools: Sequence[_Pool]) -> None:
             f"{pool.name} has '{pool.key_of_first(np.array([True]))}'" for pool in training[:3]
         )
         raise UserError(f"data.pairing is id, but the domains have no id in common: {examples}.")
-    for train, test in itertools.product(training, by_split.get("test", [])):
-        # Where no source uses an id in two splits, ids are global, and such a match is a leak.
-        is_reused = any(
-            np.isin(p.hashes, t.hashes).any() for p in training for t in by_split["test"] if p.name == t.name
+    crossings = [
+        (train, test, both)
+        for train, test in itertools.product(training, by_split.get("test", []))
+        if (both := np.isin(train.hashes, test.hashes)).any()
+    ]
+    # Where no source numbers its splits afresh, ids are global, and one in two splits is a leak.
+    if crossings and all(train.name != test.name for train, test, _ in crossings):
+        train, test, both = crossings[0]
+        raise UserError(
+            f"The id '{train.key_of_first(both)}' is training data in {train.name} and test data in "
+            f"{test.name}. Put partners in the same split."
         )
-        if not is_reused and (crossing := np.isin(train.hashes, test.hashes)).any():
-            raise UserError(
-                f"The id '{train.key_of_first(crossing)}' is training data in {train.name} and test data in "
-                f"{test.name}. Put partners in the same split."
-            )
 
 
 def _check_row_counts(pools: Sequence[_Pool]) -> None:
@@ -128,14 +130,14 @@ def _complete_groups(pools: Sequence[_Pool], plan: Plan) -> None:
     for pool in pools:
         if (missing := pool.groups == NO_GROUP).any():
             raise UserError(
-                f"data.group '{plan.config.group}' is neither a column of {pool.name} nor a pattern that "
-                f"matches its '{pool.key_of_first(missing)}'."
+                f"data.group '{plan.config.group}' is neither a column of {pool.name} nor a pattern "
+                f"that matches its '{pool.key_of_first(missing)}'."
             )
     for one, other in itertools.combinations(pools, 2):
         if one.given_split != other.given_split and (both := np.isin(one.groups, other.groups)).any():
             raise UserError(
-                f"The group of '{one.key_of_first(both)}' is in both the {one.given_split} data of {one.name} "
-                f"and the {other.given_split} data of {other.name}. Move each group into one split."
+                f"The group of '{one.key_of_first(both)}' is in both the {one.given_split} data of "
+                f"{one.name} and the {other.given_split} data of {other.name}. Keep each group in one split."
             )
 
 

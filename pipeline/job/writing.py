@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
@@ -120,7 +121,7 @@ def write_shard(keyed: tuple[str, Iterable[Assigned]], plan: Plan, folder: str) 
 
 
 def _batch_size(shape: tuple[int, ...]) -> int:
-    return int(np.clip(_PIXELS_PER_BATCH // max(1, np.prod(shape[:2])), 1, _MAX_BATCH))
+    return max(1, min(_MAX_BATCH, _PIXELS_PER_BATCH // max(1, math.prod(shape[:2]))))
 
 
 def _size(values: Values) -> int:

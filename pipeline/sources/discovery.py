@@ -17,6 +17,7 @@ from pipeline.sources.tables import Tables, is_table
 from pipeline.sources.tfds import Tfds
 
 MAX_DOMAINS = 100
+_OWN_ORIGIN = {"source", "path", "derive_from"}
 
 
 class Found(NamedTuple):
@@ -59,9 +60,6 @@ def discover(config: DataConfig) -> Found:
     return Found(domains, sources, notes)
 
 
-_OWN_ORIGIN = {"source", "path", "derive_from"}
-
-
 def _paths_in_root(
     config: DataConfig, root: str, listed: list[str]
 ) -> tuple[dict[str, layout.Paths], list[str]]:
@@ -100,13 +98,15 @@ def _source(
 def _files_source(name: str, entry: DomainConfig, config: DataConfig, paths: layout.Paths) -> Source:
     if "train" not in paths:
         raise UserError(f"Domain {name} has no training data, only {', '.join(paths.values())}.")
-    found = files.walk(paths["train"])
-    pictures, tables = sum(map(is_picture, found)), sum(map(is_table, found))
+    pictures = any(map(is_picture, files.walk_unordered(paths["train"])))
+    tables = (not pictures or entry.kind in ("vector", "text")) and any(
+        map(is_table, files.walk(paths["train"]))
+    )
     if not pictures and not tables:
         raise UserError(
             f"Domain {name} is empty: {paths['train']} holds no pictures, tables, arrays or text."
         )
-    if pictures and not (tables and entry.kind in ("vector", "text")):
+    if not tables:
         return PictureFolder(paths)
     text_column = entry.text_column or (None if entry.kind == "vector" else config.text_column)
     selection = Selection(

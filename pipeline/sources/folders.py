@@ -60,7 +60,10 @@ def is_picture(file: files.File) -> bool:
 
 
 def ignored_note(names: Sequence[str]) -> list[str]:
-    counts = collections.Counter(files.suffix(name) or "without an extension" for name in names)
-    return ["ignored files: " + ", ".join(f"{n:,} {kind}" for kind, n in sorted(counts.items()))] * bool(
-        names
+    """`names` are files, or folders with a slash at the end."""
+    counts = collections.Counter(
+        files.suffix(name) or "without an extension" for name in names if not name.endswith("/")
     )
+    kinds = [f"{count:,} {kind}" for kind, count in sorted(counts.items())]
+    folders = [name for name in names if name.endswith("/")]
+    return [f"ignored: {', '.join(kinds + folders)}"] if names else []

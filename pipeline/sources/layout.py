@@ -43,10 +43,10 @@ def find_domains(root: str) -> tuple[dict[str, Paths], list[str]]:
 
     if "train" in split_folders.values():
         folders = {files.join(root, name): split for name, split in split_folders.items()}
-        ignored = [name for name in entries if name not in split_folders]
+        ignored = [name + "/" * entries[name] for name in entries if name not in split_folders]
     elif any(match[1].lower() == "train" for match in lettered.values()):
         folders = {}
-        ignored = [name for name in entries if name not in lettered]
+        ignored = [name + "/" * entries[name] for name in entries if name not in lettered]
         for name, match in lettered.items():
             add(match[2], _SPLIT_WORDS[match[1].lower()], files.join(root, name))
     else:
@@ -61,6 +61,11 @@ def find_domains(root: str) -> tuple[dict[str, Paths], list[str]]:
                 add(files.without_suffix(name), split, path)
             else:
                 ignored.append(name)
+    if "train" in domains and all(map(_is_split, domains)):
+        raise UserError(
+            f"{root} holds the splits of one table, not a table for each domain. "
+            "Set data.domain_column to the column that names the domains."
+        )
     return dict(sorted(domains.items(), key=lambda pair: files.natural_order(pair[0] + ".x"))), ignored
 
 
@@ -73,7 +78,8 @@ def split_paths(path: str) -> Paths:
         for name in named
         if _is_split(stem := files.without_suffix(name))
     }
-    return found if "train" in found else {"train": path}
+    # Beside other folders, a lone "train" may well be a class of pictures.
+    return found if "train" in found and (len(found) > 1 or len(named) == 1) else {"train": path}
 
 
 def resolve(root: str | None, path: str) -> Paths:

@@ -52,7 +52,7 @@ class Tables(Source):
         first = self._first_chunk()
         size = sum(file.size for file in self.inputs())
         notes = ignored_note([f.name for p in self.paths.values() for f in files.walk(p) if not is_table(f)])
-        if first.left_out:
+        if set(first.left_out) - {"column 'id'"}:
             notes.append(f"ids or indexes, not features: {', '.join(first.left_out)}")
         has_ids = first.ids is not None and not first.ids_are_row_numbers
         if first.sentences is None:
@@ -95,7 +95,7 @@ class Tables(Source):
         if self.needs_ids and chunk.ids_are_row_numbers:
             raise UserError(
                 f"data.pairing is id, but the index of {path} only numbers its rows. "
-                "If equal numbers are partners, set data.id_column=1; or pair by position with data.pairing=row."
+                "If equal numbers are partners, set data.id_column=1. Or pair by position: data.pairing=row."
             )
 
 

@@ -21,6 +21,7 @@ from pipeline.errors import UserError
 _SEPARATORS = "\t;,|"  # Commas come late, because they may be decimal marks between the others.
 _HEAD_LINES = 100
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -55,7 +56,10 @@ def read(path: str, selection: Selection) -> Iterator[Chunk]:
         body = itertools.chain(head, (_fitted(row, width, path) for row in rows))
         while some := list(itertools.islice(body, rows_per_chunk(width))):
             yield table.chunk(some)
+            last = some[-1]
         table.check_decimal_mark()
+        if last.cells[0].strip().lower().rstrip(":") in _SUMMARY_WORDS and table.holds_numbers:
+            raise UserError(f"{path}, row {last.line}: '{last.cells[0]}' sums up the other rows. Remove it.")
 
 
 class Writer(RowWriter):
@@ -153,9 +157,9 @@ def _find_header(rows: Sequence[list[str]], selection: Selection) -> tuple[list[
     width = _usual_width(rows)
     for start, row in enumerate(rows):
         is_full = len(row) >= width and (width <= 2 or sum(map(bool, row)) > 1)
-        if is_full or (
-            len(row) > 1 and all(map(roles.is_number, filter(None, row[1:]))) and len(row) * 2 > width + 1
-        ):
+        # Numbers are data even where the row ends early, so that its empty cells are reported.
+        is_data = all(map(roles.is_number, filter(None, row[1:] or row))) and 2 * len(row) >= width
+        if is_full or is_data:
             if selection.header or (
                 selection.header is None and _is_header(row, rows[start + 1 :], selection)
             ):
@@ -196,6 +200,7 @@ class _Table:
     def __init__(self, path: str, columns: roles.Roles, separator: str) -> None:
         self._path = path
         self._roles = columns
+        self.holds_numbers = not columns.is_text
         self._features = operator.itemgetter(*columns.values)
         self._usual_mark = "," if separator == ";" else "."
         self._mark: str | None = None
@@ -252,8 +257,10 @@ class _Table:
                 problem = "the cell is empty."
             elif not roles.is_number(cell):
                 problem = f"'{cell[:40]}' is not a number."
-                if not roles.mostly_numbers([other.cells[column].strip() for other in rows]):
-                    problem += " If the column is no feature, name it in data.id_column or list the domain's columns."
+                if not re.search(r"\d", cell) and not any(roles.is_number(r.cells[column]) for r in rows):
+                    problem += " To leave the column out, list the others in the domain's columns setting."
+                elif re.fullmatch(r"[-+]?\d[\d.,'\s]+", cell):
+                    problem += " Save the table without thousands separators."
             elif ("." if self._mark == "," else ",") in cell:
                 problem = f"'{cell}' has another decimal mark than {self._first_marked}."
             elif abs(float(cell.replace(",", "."))) > float(np.finfo(np.float32).max):
