@@ -1,5 +1,6 @@
 """Runs a network over a picture of any size in overlapping tiles, with memory for one row of them."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -36,21 +37,13 @@ def _map_picture(network: Callable[[tf.Tensor], tf.Tensor], picture: tf.Tensor, 
     bands = tf.maximum((height - overlap_y + hop_y - 1) // hop_y, 1)
     columns = tf.maximum((width - overlap_x + hop_x - 1) // hop_x, 1)
     padded = pad_to(picture[None], bands * hop_y + overlap_y, columns * hop_x + overlap_x)
-    window = np.outer(_fade(tile_y, overlap_y), _fade(tile_x, overlap_x))[..., None]
 
-    def sums_of(band: tf.Tensor) -> tf.Tensor:
-        """One row of tiles: its weighted logits, with the weights in a last channel."""
+    def add_band(band: tf.Tensor, overlap: tf.Tensor, rows: tf.TensorArray) -> tuple:
         strip = padded[:, band * hop_y : band * hop_y + tile_y]
         tiles = tf.image.extract_patches(strip, [1, tile_y, tile_x, 1], [1, 1, hop_x, 1], [1] * 4, "VALID")
         logits = network(tf.reshape(tiles, [-1, tile_y, tile_x, picture.shape[-1]]))
-        weighted = tf.concat([logits, tf.ones_like(logits[..., :1])], -1) * window
-        joined = tf.signal.overlap_and_add(tf.transpose(weighted, [1, 3, 0, 2]), hop_x)
-        return tf.transpose(joined, [0, 2, 1])[:, :width]
-
-    def add_band(band: tf.Tensor, overlap: tf.Tensor, rows: tf.TensorArray) -> tuple:
-        sums = sums_of(band) + tf.pad(overlap, [(0, hop_y), (0, 0), (0, 0)])
-        final = sums[: tf.where(band + 1 < bands, hop_y, tile_y)]  # the next band adds to the rest
-        return band + 1, sums[hop_y:], rows.write(band, target.unscale(final[..., :-1] / final[..., -1:]))
+        finished, overlap = _blender(target, hop_y, hop_x)(logits, overlap, band + 1 < bands)
+        return band + 1, overlap, rows.write(band, finished)
 
     rows = tf.TensorArray(target.domain.dtype, bands, infer_shape=False)
     _, _, rows = tf.while_loop(
@@ -61,6 +54,31 @@ def _map_picture(network: Callable[[tf.Tensor], tf.Tensor], picture: tf.Tensor, 
         parallel_iterations=1,
     )
     return rows.concat()[:height]
+
+
+@functools.lru_cache(maxsize=64)
+def _blender(target: Kind, hop_y: int, hop_x: int) -> Callable[..., tuple[tf.Tensor, tf.Tensor]]:
+    """Traced once for each target, or an export would hold it for every pair."""
+    tile_y, tile_x, channels = target.shape
+    window = np.outer(_fade(tile_y, tile_y - hop_y), _fade(tile_x, tile_x - hop_x))[..., None]
+
+    def blend(logits: tf.Tensor, overlap: tf.Tensor, goes_on: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """A row of tiles as finished raw rows, and the sums that the next row of tiles adds to."""
+        weighted = (
+            tf.concat([logits, tf.ones_like(logits[..., :1])], -1) * window
+        )  # weights in a last channel
+        joined = tf.signal.overlap_and_add(tf.transpose(weighted, [1, 3, 0, 2]), hop_x)
+        sums = tf.transpose(joined, [0, 2, 1])[:, : tf.shape(overlap)[1]]
+        sums += tf.pad(overlap, [(0, hop_y), (0, 0), (0, 0)])
+        final = sums[: tf.where(goes_on, hop_y, tile_y)]
+        return target.unscale(final[..., :-1] / final[..., -1:]), sums[hop_y:]
+
+    specs = (
+        tf.TensorSpec([None, tile_y, tile_x, channels]),
+        tf.TensorSpec([None] * 3),
+        tf.TensorSpec([], tf.bool),
+    )
+    return tf.function(blend, input_signature=specs, autograph=False)
 
 
 def _fade(side: int, overlap: int) -> np.ndarray:
