@@ -1,5 +1,6 @@
 """Names records by what they are made from: the content of the inputs, and the settings."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -28,6 +29,7 @@ def fingerprint(config: DataConfig, found: Found, contents: dict[str, str]) -> s
 
 def content_digest(inputs: Sequence[files.File]) -> str:
     """A digest of files' names and content. Files are read again only once one of them has been touched."""
+    inputs = sorted(inputs, key=lambda file: file.name)
     memo = cache_folder() / "digests" / _digest(inputs)
     if memo.is_file() and len(digest := memo.read_text()) == _DIGITS:
         return digest
@@ -37,7 +39,8 @@ def content_digest(inputs: Sequence[files.File]) -> str:
     else:
         checksums = list(map(_checksum, inputs))
     digest = _digest([[file.name for file in inputs], checksums])
-    files.write_bytes(str(memo), digest.encode())
+    with contextlib.suppress(OSError):  # Without a writable cache, the next run only reads the files again.
+        files.write_bytes(str(memo), digest.encode())
     return digest
 
 

@@ -27,6 +27,15 @@ class Section(pydantic.BaseModel):
         use_attribute_docstrings=True,
     )
 
+    @pydantic.field_validator("*", mode="wrap")
+    @classmethod
+    def _keep_truth_values_apart(cls, given: Any, parse: Any) -> Any:
+        """YAML reads `yes` and `on` as true, which pydantic would take for the number 1."""
+        value = parse(given)
+        if isinstance(given, bool) and not isinstance(value, bool):
+            raise ValueError(f"this is not a true-or-false key, so it can't be {given}.")
+        return value
+
 
 SectionT = TypeVar("SectionT", bound=Section)
 

@@ -62,8 +62,8 @@ class PictureCodec(Codec):
         """The file for [H, W, C] `pixels`, and its extension with the dot."""
 
     @abc.abstractmethod
-    def open(self, data: bytes) -> Sample:
-        """A file at its own size, channels and depth."""
+    def open(self, data: bytes, size_hint: tuple[int, ...] | None = None) -> Sample:
+        """A file with its own channels and depth, at its own size or, where that is faster, `size_hint`."""
 
     def resize(self, pixels: np.ndarray, size: Sequence[int]) -> np.ndarray:
         """[H, W, C] `pixels` at (height, width), as preprocessing resizes them."""
@@ -77,18 +77,24 @@ class PictureCodec(Codec):
         stack = np.dstack([np.asarray(plane.resize((width, height), self.resampling)) for plane in planes])
         return picture_files.cast(stack, pixels.dtype)
 
-    def original(self, content: picture_files.PictureFile | np.ndarray) -> Sample:
-        """What a source gave, at its own size."""
+    def original(
+        self, content: picture_files.PictureFile | np.ndarray, size_hint: tuple[int, ...] | None = None
+    ) -> Sample:
+        """What a source gave, as `open` gives it."""
         if isinstance(content, np.ndarray):
             return Sample(content)
-        sample = self.open(content.read())
+        sample = self.open(content.read(), size_hint if content.panels == 1 else None)
         return sample._replace(values=content.cut_panel(dense(sample.values)))
 
     def load(self, contents: Sequence[Any], domains: Sequence[Domain]) -> list[list[Sample] | UserError]:
         loaded: list[list[Sample] | UserError] = []
+        size = domains[0].shape[:2]
+        is_plain = all(
+            (domain.fit, domain.rotation, domain.shape[:2]) == ("resize", 0, size) for domain in domains
+        )
         for content in contents:
             try:
-                sample = self.original(content)
+                sample = self.original(content, size if is_plain else None)
                 loaded.append([self._derive(sample, domain) for domain in domains])
             except UserError as error:
                 loaded.append(UserError(str(error)))  # A traceback would keep the pixels alive.

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from pipeline.codecs import picture_files
 from pipeline.codecs.base import PictureCodec, form_of, spread
@@ -20,10 +19,10 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 class ImageCodec(PictureCodec):
-    resampling = Image.Resampling.BILINEAR
+    resampling = picture_files.SMOOTH
 
-    def open(self, data: bytes) -> Sample:
-        return Sample(picture_files.decode_colours(data))
+    def open(self, data: bytes, size_hint: tuple[int, ...] | None = None) -> Sample:
+        return Sample(picture_files.decode_colours(data, size_hint))
 
     def encode(self, pixels: np.ndarray, domain: Domain) -> tuple[bytes, str]:
         return picture_files.encode(picture_files.cast(pixels, domain.dtype))

@@ -22,7 +22,7 @@ _UNLABELLED = 255
 class LabelMapCodec(PictureCodec):
     resampling = Image.Resampling.NEAREST
 
-    def open(self, data: bytes) -> Sample:
+    def open(self, data: bytes, size_hint: tuple[int, ...] | None = None) -> Sample:
         pixels, palette = picture_files.decode_indices(data)
         if pixels.shape[2] > 1 and (pixels[..., :3] != pixels[..., :1]).any():
             raise UserError("it holds colours, and a label map must be a palette or grey picture")

@@ -17,6 +17,7 @@ from pipeline import files
 from pipeline.errors import UserError
 
 MAX_PIXELS = 100_000_000
+SMOOTH = Image.Resampling.BILINEAR
 EXTENSIONS = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm"}
     | {".tif", ".tiff", ".webp"}
@@ -25,7 +26,6 @@ EXTENSIONS = frozenset(
 _PILLOW_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "AVIF")
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_BYTE = 24
-_JPEG_END = b"\xff\xd9"
 _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels"
 
 # MAX_PIXELS is the limit here, and Pillow's warning starts below it.
@@ -56,12 +56,17 @@ class PictureFile(NamedTuple):
         return pixels[:, self.panel * width : (self.panel + 1) * width]
 
 
-def decode_colours(data: bytes) -> np.ndarray:
-    """[H, W, C] of uint8, uint16 or float32: upright, with transparency laid on white."""
+def decode_colours(data: bytes, size_hint: tuple[int, ...] | None = None) -> np.ndarray:
+    """[H, W, C] of uint8, uint16 or float32: upright, with transparency laid on white.
+
+    A plain JPEG comes at the (height, width) of `size_hint`, which is faster than resizing it afterwards.
+    """
     with _reasons():
         if data.startswith(_TIFF_MAGIC) and (pixels := _decode_measurements(data)) is not None:
             return pixels
         image = _open(data)
+        if size_hint and image.format == "JPEG" and image.mode in ("L", "RGB") and _orientation(image) == 1:
+            return np.atleast_3d(np.asarray(image.resize((size_hint[1], size_hint[0]), SMOOTH)))
         return _upright(_colours(image, data), _orientation(image))
 
 
@@ -141,9 +146,6 @@ def _colours(image: Image.Image, data: bytes) -> np.ndarray:
         # Pillow cuts 16-bit colour to 8 bits, and misses transparency in grey of under 8.
         pixels = np.atleast_3d(imagecodecs.png_decode(data))
         return _on_white(pixels) if pixels.shape[2] in (2, 4) else pixels
-    if image.format == "JPEG" and image.mode == "RGB" and data.endswith(_JPEG_END):
-        # The same pixels as Pillow's, sooner. Pillow gets files that may be cut short, since it says so.
-        return imagecodecs.jpeg8_decode(data, outcolorspace="RGB")
     if image.mode.startswith(("I", "F")):
         return _storable(np.atleast_3d(np.asarray(image)))
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
@@ -160,7 +162,7 @@ def _on_white(pixels: np.ndarray, premultiplied: bool = False) -> np.ndarray:
 
 
 def _orientation(image: Image.Image) -> int:
-    """To be asked once the pixels are loaded, when Pillow has turned a TIFF itself."""
+    """For a TIFF, ask once the pixels are loaded: Pillow has then turned it, and dropped the tag."""
     return image.getexif().get(ExifTags.Base.Orientation, 1)
 
 

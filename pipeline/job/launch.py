@@ -18,6 +18,10 @@ from pipeline.settings import nearest
 
 _SETUP_FILE = Path(__file__).parents[2] / "setup.py"
 _MAX_LOCAL_THREADS = 8
+_RUNNERS = {
+    "direct": "FnApiRunner",  # DirectRunner would first try to download Prism.
+    "dask": "apache_beam.runners.dask.dask_runner.DaskRunner",  # Beam knows it by this name only.
+}
 
 
 def run_job(plan: Plan, folder: str, beam_args: Sequence[str]) -> None:
@@ -27,7 +31,10 @@ def run_job(plan: Plan, folder: str, beam_args: Sequence[str]) -> None:
         with _quiet_beam(), threadpool_limits(1, "blas"):
             pipeline = beam.Pipeline(options=options)
             pipeline | WriteRecords(plan, folder)
-            pipeline.run().wait_until_finish()
+            result = pipeline.run()
+            # The Dask runner leaves its client open, to fail noisily once the cluster is gone.
+            with getattr(result, "client", contextlib.nullcontext()):
+                result.wait_until_finish()
     except Exception as failure:
         if message := user_message(failure):
             raise UserError(message) from None
@@ -37,8 +44,8 @@ def run_job(plan: Plan, folder: str, beam_args: Sequence[str]) -> None:
 def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.PipelineOptions:
     options = pipeline_options.PipelineOptions(list(beam_args))
     standard = options.view_as(pipeline_options.StandardOptions)
-    if standard.runner is None or standard.runner.lower() in ("direct", "directrunner"):
-        standard.runner = "FnApiRunner"  # DirectRunner would first try to download Prism.
+    runner = standard.runner or "DirectRunner"
+    standard.runner = _RUNNERS.get(runner.lower().removesuffix("runner"), runner)
     _refuse_unknown_flags(options, standard.runner)
     if not any(flag.startswith("--direct_num_workers") for flag in beam_args):
         threads = min(os.cpu_count() or 1, _MAX_LOCAL_THREADS)

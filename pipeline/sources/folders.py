@@ -28,16 +28,19 @@ class PictureFolder(Source):
         return list(self.folders)
 
     def inputs(self) -> list[files.File]:
-        return [f._replace(name=f"{split}/{f.name}") for split in self.folders for f in self._pictures(split)]
+        found = ((split, file) for split in self.folders for file in self._pictures(split))
+        return [
+            files.File(path, f"{split}/{name}", size, stamp) for split, (path, name, size, stamp) in found
+        ]
 
     def items(self, split: Split) -> Iterator[Item]:
-        for file in self._pictures(split):
+        for file in filter(is_picture, files.walk(self.folders[split])):
             # macOS spells accents in two code points, and old archives hold names that aren't UTF-8.
             name = unicodedata.normalize("NFC", os.fsencode(file.name).decode(errors="backslashreplace"))
             yield Item(files.without_suffix(name), self._content(file), path=name)
 
     def preview(self) -> Preview:
-        found = {split: files.walk(folder) for split, folder in self.folders.items()}
+        found = {split: sorted(files.walk_unordered(folder)) for split, folder in self.folders.items()}
         pictures = list(filter(is_picture, found["train"]))
         spaced = pictures[:: max(1, len(pictures) // PREVIEW_SIZE)][:PREVIEW_SIZE]
         return Preview(
@@ -49,7 +52,7 @@ class PictureFolder(Source):
         )
 
     def _pictures(self, split: Split) -> list[files.File]:
-        return list(filter(is_picture, files.walk(self.folders[split])))
+        return list(filter(is_picture, files.walk_unordered(self.folders[split])))
 
     def _content(self, file: files.File) -> PictureFile:
         return PictureFile(file.path, self.panel, self.panels)

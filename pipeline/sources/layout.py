@@ -26,7 +26,7 @@ def find_domains(root: str) -> tuple[dict[str, Paths], list[str]]:
     """The paths of each domain in `root`, and the names that belong to none."""
     entries = files.children(root)
     if not entries:
-        raise UserError(f"{root} is not a folder with data in it.")
+        raise UserError(f"{root} is not a folder with a file or folder for each domain.")
     domains: dict[str, Paths] = {}
     ignored = []
     split_folders = {

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from pipeline.codecs import codec_for
-from pipeline.codecs.picture_files import decode_colours
+from pipeline.codecs.picture_files import PictureFile, decode_colours
 from pipeline.errors import UserError
 from pipeline.manifest import Domain
 from pipeline.plan import training_sizes
@@ -116,6 +116,16 @@ def test_label_maps_keep_their_classes_and_palette():
     assert set(LABEL_MAPS.resize(classes, (5, 9)).ravel()) == {0, 7}
     with pytest.raises(UserError, match="class 3"):
         LABEL_MAPS.decode(saved(Image.new("L", (2, 2), 3)), own)
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_preprocessing_resizes_a_jpeg_as_translation_does(noise, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    data = saved(Image.fromarray(noise(12, 12, 3)).resize((301, 507)), "JPEG", exif=exif)
+    [[sample]] = IMAGES.load([PictureFile(data)], [domain()])
+    translated = IMAGES.resize(IMAGES.decode(data, domain()), (8, 8))
+    np.testing.assert_array_equal(sample.values, translated)
 
 
 def test_default_sizes():

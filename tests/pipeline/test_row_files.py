@@ -66,6 +66,13 @@ def test_tables_without_names_lose_no_row(put, name, text, columns):
     assert read(put(name, text)) == (None, columns, ROWS.tolist())
 
 
+def test_a_column_called_text_makes_a_table_of_sentences(put):
+    assert read(put("t.csv", "id,Text,stars\n007,Very good,5\n008,Bad,1\n")) == (
+        IDS[:2],
+        ["Very good", "Bad"],
+    )
+
+
 def test_a_counter_is_no_feature_unless_listed(put):
     path = put("t.csv", "n,x\n" + "".join(f"{n},{n * n}.5\n" for n in range(6)))
     assert read(path)[1] == ("x",)

@@ -108,7 +108,8 @@ def assign_roles(
     free = sorted(set(free) - set(left_out))
     is_text = selection.text
     if is_text is None:
-        is_text = not any(mostly_numbers(head[column]) for column in values or free)
+        named = [column for column in values or free if names and _TEXT_NAME.fullmatch(names[column])]
+        is_text = not any(mostly_numbers(head[column]) for column in named or values or free)
     if free and free[0] == 0 and (values or len(free) > 1) and _first_is_id(names, head[0], bool(values)):
         left_out.insert(0, free.pop(0))
     if not values:
