@@ -31,6 +31,10 @@ from pipeline import files
 from pipeline.errors import UserError
 from pipeline.job.launch import make_options
 
+DASK_PARTITIONS = 32
+"""A Dask job keeps the partitions of its first step, so without fillers one task would busy one worker."""
+_DASK_PARTITION_FLAGS = ("--dask_npartitions", "--dask_partition_size")
+
 
 class WorkerHandler(ModelHandler):
     def __init__(self, request: Request, staged_run: str) -> None:
@@ -46,7 +50,7 @@ class WorkerHandler(ModelHandler):
     def run_inference(
         self, batch: Sequence[Batch], model: Worker, inference_args: dict[str, Any] | None = None
     ) -> Iterable[PredictionResult]:
-        return [PredictionResult((each.task, each.number), model(each)) for each in batch]
+        return [PredictionResult(_outcome_name(each.task, each.number), model(each)) for each in batch]
 
     def get_num_bytes(self, batch: Sequence[Batch]) -> int:
         return sum(view.nbytes for each in batch for view in each.views)
@@ -62,9 +66,13 @@ class Translate(beam.PTransform):
     def expand(self, pipeline: beam.Pipeline) -> beam.PCollection:
         return (
             pipeline
-            | "ListTasks" >> beam.Create(self.tasks)
+            | "ListTasks" >> beam.Create([*self.tasks, *[None] * DASK_PARTITIONS])
+            | "DropFillers" >> beam.Filter(bool)
             | "ReadBatches" >> beam.FlatMap(read_batches, self.request)
-            | "Spread" >> beam.Reshuffle()
+            # Reshuffle would be shorter, but Dask's runner moves nothing for it.
+            | "KeyBatches" >> beam.Map(lambda batch: (_outcome_name(batch.task, batch.number), batch))
+            | "Spread" >> beam.GroupByKey()
+            | "DropKeys" >> beam.FlatMap(lambda group: group[1])
             | "Translate" >> RunInference(WorkerHandler(self.request, self.scratch))
             | "WriteOutcomes" >> beam.Map(_write_outcome, self.scratch)
         )
@@ -77,7 +85,10 @@ def outcomes_from_beam(
     """Runs the job and gives each task's outcomes, or None after Beam's own --dry_run."""
     scratch = files.join(posixpath.dirname(output), f".translating-{uuid.uuid4().hex[:12]}")
     options = make_options(beam_args, scratch)
-    if "dataflow" in options.view_as(StandardOptions).runner.lower():
+    runner = options.view_as(StandardOptions).runner.lower()
+    if "dask" in runner and not any(flag.startswith(_DASK_PARTITION_FLAGS) for flag in beam_args):
+        options = make_options([*beam_args, "--dask_partition_size=1"], scratch)
+    if "dataflow" in runner:
         for path in filter(None, [*tasks[0].inputs, request.records]):
             if not files.is_remote(path):
                 raise UserError(f"Dataflow's workers can't read {path}. Copy it to a gs:// folder.")
@@ -89,7 +100,9 @@ def outcomes_from_beam(
         return
     try:
         _copy_model(str(run.path), scratch)
-        pipeline.run().wait_until_finish()
+        result = pipeline.run()
+        with getattr(result, "client", contextlib.nullcontext()):  # Dask's, which Beam leaves open
+            result.wait_until_finish()
         yield functools.partial(_read_outcomes, scratch)
     finally:
         files.remove_folder(scratch)
@@ -102,18 +115,18 @@ def _copy_model(source: str, destination: str) -> None:
         copy_file(files.join(source, name), files.join(destination, name))
 
 
-def _outcome_path(scratch: str, task: Task, number: int) -> str:
-    return files.join(scratch, f"{hashlib.sha256(ascii(task.output).encode()).hexdigest()[:16]}-{number}")
+def _outcome_name(task: Task, number: int) -> str:
+    return f"{hashlib.sha256(ascii(task.output).encode()).hexdigest()[:16]}-{number}"
 
 
 def _write_outcome(result: Any, scratch: str) -> None:
-    write_file(_outcome_path(scratch, *result.example), result.inference.to_bytes())
+    write_file(files.join(scratch, result.example), result.inference.to_bytes())
 
 
 def _read_outcomes(scratch: str, task: Task) -> Iterator[Outcome]:
     for number in itertools.count():
         try:
-            outcome = Outcome.from_bytes(files.read_bytes(_outcome_path(scratch, task, number)))
+            outcome = Outcome.from_bytes(files.read_bytes(files.join(scratch, _outcome_name(task, number))))
         except FileNotFoundError:
             raise UserError(
                 f"The job left no result for {task.inputs[0]}. Do its workers share this disk?"

@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import itertools
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, cast
@@ -57,9 +58,9 @@ class Worker:
         ]
         outcome.skipped = len(paths) - len(wanted)
         for rows, views in self._groups(batch, wanted, outcome.failures):
-            for sample, outputs in enumerate(self._translate(views, batch.names[rows[0]])):
-                for row, output in zip(rows, outputs, strict=True):
-                    writing.write_file(paths[row][sample], request.as_file(output)[0])
+            outputs = self._translate(views, batch.names[rows[0]])
+            places = [paths[row][sample] for sample in range(len(outputs)) for row in rows]
+            writing.write_examples(request, places, itertools.chain.from_iterable(outputs))
             outcome.translated += len(rows)
 
     def _to_rows(self, batch: Batch, outcome: Outcome) -> None:

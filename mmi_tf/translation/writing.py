@@ -3,8 +3,11 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import numpy as np
 
 from mmi_tf import storage
 from mmi_tf.serving.copying import copy_file
@@ -16,6 +19,8 @@ from pipeline.codecs import row_files
 from pipeline.codecs.chunk import Chunk
 from pipeline.codecs.formats.writer import RowWriter
 
+WRITING_THREADS = 8
+
 
 def write_file(path: str, data: bytes) -> None:
     if files.is_remote(path):
@@ -23,6 +28,12 @@ def write_file(path: str, data: bytes) -> None:
         return
     with storage.replacing(Path(path)) as file:
         file.write(data)
+
+
+def write_examples(request: Request, paths: Sequence[str], outputs: Iterable[np.ndarray]) -> None:
+    """Several at once, since most of a small file's time goes to waiting for the disk or the bucket."""
+    with ThreadPoolExecutor(WRITING_THREADS) as pool:
+        list(pool.map(lambda path, output: write_file(path, request.as_file(output)[0]), paths, outputs))
 
 
 def write_tables(task: Task, request: Request, outcomes: Iterable[Outcome]) -> None:

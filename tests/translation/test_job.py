@@ -1,10 +1,14 @@
 """The Beam job gives what the local loop gives."""
 
+import socket
 from pathlib import Path
 
+import apache_beam as beam
 import pytest
+from distributed import LocalCluster, get_worker
 
-from mmi_tf.translation import reading
+from mmi_tf.translation import job, reading
+from pipeline.job import launch
 from tests.serving.bucket import MemoryBucket
 from tests.translation.examples import files_in, write_picture, write_table
 
@@ -40,6 +44,27 @@ def test_pictures_go_from_bucket_to_bucket_and_a_bad_one_is_named(command, monke
     assert "already exists" in translate.refusal("day", "night", f"{bucket}/in", f"{bucket}/out")
 
 
+def test_a_dask_cluster_shares_one_folder_among_its_workers(command, monkeypatch):
+    translate, workers, write = command("mixed"), set(), job.write_file
+    monkeypatch.setattr(reading, "MOST_FILES", 1)
+    monkeypatch.setattr(job, "write_file", lambda *file: workers.add(get_worker().address) or write(*file))
+    for number in range(40):
+        write_picture(f"in/{number}.png", (12, 12), 1, number)
+    translate("photo", "a", "in", "local.csv")
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+    ) as cluster:
+        flags = "--runner=DaskRunner", f"--dask_client_address={cluster.scheduler_address}"
+        translate("photo", "a", "in", "dask.csv", *flags)
+    assert Path("dask.csv").read_bytes() == Path("local.csv").read_bytes()
+    assert len(workers) == 2
+
+
 def test_a_table_goes_to_a_bucket(command):
     write_table("in.csv")
     for output in ("out.parquet", "memorybucket://tables/out.parquet"):
@@ -62,3 +87,19 @@ def test_dataflow_is_refused_paths_on_this_machine(command, output, message):
     write_table("in.csv")
     flags = ("--runner=DataflowRunner", "--no_auth", "--dry_run=True")
     assert message in command("tables").refusal("a", "b", "in.csv", output, *flags)
+
+
+def test_the_dataflow_job_builds_offline_and_writes_nothing(command, monkeypatch):
+    translate, bucket, jobs, run = command("tables"), "memorybucket://dataflow", [], beam.Pipeline.run
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("tried to connect"))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("tried to find a host"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setattr(launch, "_SETUP_FILE", Path("absent"))  # preprocessing's tests build the package
+    monkeypatch.setattr(beam.Pipeline, "run", lambda *a, **k: jobs.append(run(*a, **k)) or jobs[-1])
+    MemoryBucket.objects[f"{bucket}/in.csv"] = b"x,y,z\n1,2,3\n"
+    flags = """--runner DataflowRunner --project mmi-test --region us-central1 --temp_location gs://bucket/tmp
+        --staging_location gs://bucket/staging --sdk_container_image image --dry_run=True --no_auth"""
+    translate("a", "b", f"{bucket}/in.csv", f"{bucket}/out.csv", *flags.split())
+    steps = [step.unique_name for step in jobs[-1].job.proto_pipeline.components.transforms.values()]
+    assert any("RunInference" in step for step in steps)
+    assert [path for path in MemoryBucket.objects if path.startswith(bucket)] == [f"{bucket}/in.csv"]
