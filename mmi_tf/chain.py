@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import mmi_tf
-from mmi_tf import backend, continuation, storage
+from mmi_tf import backend, continuation, defaults, extension, storage
 from mmi_tf.cluster import Cluster
 from mmi_tf.config import Config
 from mmi_tf.evaluation.config import EvaluateConfig
@@ -25,14 +25,13 @@ def default_run_dir(source: Any, config: Config) -> Path:
 
 def run_all(config: Config, folder: Path) -> None:
     run = RunFolder(folder)
-    if not run.exists and Cluster.from_environment().is_chief:
+    is_chief = Cluster.from_environment().is_chief
+    if is_chief and not run.exists:
         run.refuse_foreign_files()
     records = prepare(config.data)
     if not run.exists:
-        from mmi_tf import defaults
-
         defaults.check_fit(config, records.manifest)
-    is_chief = Cluster.from_environment().is_chief
+        extension.base_run(config, records.manifest)
     with run.locked() if is_chief else contextlib.nullcontext():
         if run.exists:
             continuation.check(run, config, records.manifest)

@@ -111,8 +111,9 @@ class TrainConfig(Section):
     """Decoupled weight decay on the encoders and decoders."""
     average_decay: Decay = 0.995
     """The decay of the weights' moving average, which is the model that is scored and exported."""
-    input_noise: NonNegativeFloat | None = None
-    """The deviation of the noise on each encoder's real inputs, in scaled units."""
+    input_noise: dict[str, NonNegativeFloat] | None = None
+    """By domain, the deviation of the noise on its encoder's real inputs, in scaled units. For vectors it
+    is picked by cross-validation on the training pairs."""
     crop_and_flip: bool | None = None
     """Randomly crop and mirror pictures, partners alike. ResNet only."""
     augment: bool | None = None
@@ -124,6 +125,8 @@ class TrainConfig(Section):
     """Find likely partners from each domain's own geometry."""
     precision: Precision = "auto"
     """`auto` picks mixed precision where the hardware and the networks gain from it."""
+    compile: bool | None = None
+    """Compile the step with XLA. Picked on a GPU, and on a CPU for long runs of narrow dense networks."""
     checkpoint_every: PositiveInt | None = None
     """Steps between checkpoints. Left out, one is saved every two minutes."""
 

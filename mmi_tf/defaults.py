@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmi_tf import recipes
+from mmi_tf import input_noise, recipes
 from mmi_tf.config import Config, picked
 from pipeline.errors import UserError
 from pipeline.manifest import Manifest
@@ -16,6 +16,7 @@ SMALL_PICTURE = 40
 """Up to this side, a vector latent holds a whole picture."""
 SMALLEST_RESNET_PICTURE = 24
 LAYOUT_SAMPLE = 64
+NARROW, LONG_RUN = 1024, 2000
 
 
 class Machine(NamedTuple):
@@ -31,21 +32,19 @@ class Choice(NamedTuple):
     """Where more steps would only overfit, the most that a time budget should buy."""
 
 
-def resolve(config: Config, records: Records, machine: Machine) -> Choice:
+def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarray | None = None) -> Choice:
     manifest = records.manifest
     pairs = records.tuples("train", config.data.paired_fraction)
-    backbone, why = config.model.backbone, ""
-    if backbone is None:
-        backbone, why = _pick_backbone(config, records, pairs)
+    backbone, why = _pick_backbone(config, records, pairs)
+    usable = pairs if mined is None else np.concatenate([pairs, mined])
     situation = recipes.Situation(
         method=config.model.method,
         backbone=backbone,
         domains=manifest.domains,
-        pairs=len(pairs),
+        pairs=len(usable),
         all_paired=all(
             (rows >= 0).sum() == d.counts["train"] for d, rows in zip(manifest.domains, pairs.T, strict=True)
         ),
-        mines=config.train.mine_pairs,
         extends=config.model.extends is not None,
         has_gpu=machine.has_gpu,
     )
@@ -53,7 +52,12 @@ def resolve(config: Config, records: Records, machine: Machine) -> Choice:
     values: dict[str, Any] = {**recipe.values, "model.backbone": backbone}
     values["train.batch_size"] = math.ceil(values["train.batch_size"] / machine.replicas) * machine.replicas
     given = config.flat()
+    if backbone == "dense" and config.model.method == "mmi_ali" and config.train.input_noise is None:
+        values["train.input_noise"] = input_noise.noise_by_domain(records, usable)
     values["train.critic_learning_rate"] = given["train.learning_rate"] or values["train.learning_rate"]
+    values["train.compile"] = machine.has_gpu or _compiling_pays(
+        situation, config.train.steps or values["train.steps"]
+    )
     values = {key: value for key, value in values.items() if given[key] is None}
     if config.train.precision == "auto":
         # Small networks spend their time between the multiplications, and vectors need float32's digits.
@@ -80,15 +84,15 @@ def resolve(config: Config, records: Records, machine: Machine) -> Choice:
 def check_fit(config: Config, manifest: Manifest) -> None:
     """Refuses a config that can't work on this data."""
     names = [domain.name for domain in manifest.domains]
-    for key, named in (("loss.pi", config.loss.pi), ("loss.domains", config.loss.domains)):
+    for key, named in ((key, config.flat()[key]) for key in ("loss.pi", "loss.domains", "train.input_noise")):
         if unknown := sorted(set(named or ()) - set(names)):
             raise UserError(
                 f"{key} names no domain '{unknown[0]}'. Did you mean '{nearest(unknown[0], names)}'?"
             )
     if config.model.backbone == "resnet" and not _fits_resnet(manifest):
         raise UserError(
-            f"model.backbone=resnet needs pictures of one size, at least {SMALLEST_RESNET_PICTURE} px a side, "
-            "in every domain. Set data.image_size, or use dcgan."
+            f"A ResNet needs pictures of one size, at least {SMALLEST_RESNET_PICTURE} px a side, "
+            "in every domain. Set data.image_size, or model.backbone=dcgan."
         )
     if config.data.fit == "crop" and (
         config.model.backbone not in (None, "resnet") or not _fits_resnet(manifest)
@@ -113,6 +117,12 @@ def check_batch(config: Config, replicas: int) -> None:
         )
 
 
+def _compiling_pays(situation: recipes.Situation, steps: int) -> bool:
+    """On a CPU, XLA takes seconds to start, gains only by fusing small operations, and slows convolutions."""
+    widest = max(math.prod(domain.shape) for domain in situation.domains)
+    return situation.backbone == "dense" and widest <= NARROW and steps >= LONG_RUN
+
+
 def _fits_resnet(manifest: Manifest) -> bool:
     [size, *others] = {domain.shape[:-1] for domain in manifest.domains}
     return not others and len(size) == 2 and min(size) >= SMALLEST_RESNET_PICTURE
@@ -120,6 +130,8 @@ def _fits_resnet(manifest: Manifest) -> bool:
 
 def _pick_backbone(config: Config, records: Records, pairs: np.ndarray) -> tuple[str, str]:
     domains = records.manifest.domains
+    if config.model.backbone:
+        return config.model.backbone, ""
     if all(len(domain.shape) == 1 for domain in domains):
         return "dense", "every domain holds vectors"
     if not _fits_resnet(records.manifest):
@@ -140,7 +152,7 @@ def _partners_line_up(records: Records, pairs: np.ndarray) -> bool:
         places = np.flatnonzero(pairs[:LAYOUT_SAMPLE, index] >= 0)
         if len(places):
             pictures = records.read(domain.name, "train", pairs[places, index]).astype(np.float32)
-            strength = np.abs(np.stack(np.gradient(pictures, axis=(1, 2)))).sum(axis=(0, 4)) ** 0.5
+            strength = np.abs(np.array(np.gradient(pictures, axis=(1, 2)))).sum(axis=(0, 4)) ** 0.5
             strength = (strength - strength.mean(0)).reshape(len(places), -1)
             unit = strength / (np.linalg.norm(strength, axis=1, keepdims=True) + 1e-9)
             edges[index] = dict(zip(places, unit, strict=True))

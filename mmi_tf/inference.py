@@ -89,7 +89,7 @@ class TrainedModel:
         return self._in_pieces(self._function("decode", (), self.index(domain)), [latent], domain)
 
     def vary(self, views: Mapping[str, ArrayLike], target: str, samples: int, seed: int = 0) -> np.ndarray:
-        """`[samples, N, ...]`: translations from latents with the noise that the decoders trained under."""
+        """`[samples, N, ...]`: translations from latents with noise added."""
         self._require_latent("Drawing varied outputs")
         batches = self._batches(views)
         latent = np.mean([self.encode(x, name) for name, x in zip(views, batches, strict=True)], axis=0)

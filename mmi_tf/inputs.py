@@ -11,7 +11,8 @@ def as_batch(values: ArrayLike, domain: Domain) -> np.ndarray:
     """`values` in the domain's type, with nothing lost on the way."""
     array = np.asarray(values)
     is_picture = len(domain.shape) == 3
-    if is_picture and array.ndim == 3 and domain.shape[-1] == 1 and array.shape != domain.shape:
+    # A short last axis is more likely the channels of one picture than the width of several.
+    if is_picture and array.ndim == 3 and domain.shape[-1] == 1 and array.shape[-1] > 4:
         array = array[..., None]
     if array.dtype.kind not in "biuf":
         raise UserError(f"Domain '{domain.name}' takes numbers, not values of type {array.dtype}.")

@@ -7,6 +7,8 @@ import numpy as np
 from pipeline.manifest import Domain
 
 FEW_PICTURES = 2000
+MANY_PAIRS = 1000
+FEW_COLUMNS = 8
 
 
 class Situation(NamedTuple):
@@ -15,7 +17,6 @@ class Situation(NamedTuple):
     domains: tuple[Domain, ...]
     pairs: int
     all_paired: bool
-    mines: bool
     extends: bool
     has_gpu: bool
 
@@ -43,7 +44,7 @@ _COMMON = {
     "loss.domains": {},
     "train.learning_rate": 1e-3,
     "train.weight_decay": 0.0,
-    "train.input_noise": 0.0,
+    "train.input_noise": {},
     "train.crop_and_flip": False,
     "train.augment": False,
 }
@@ -59,8 +60,8 @@ def recipe_for(situation: Situation) -> Recipe:
     elif any(len(domain.shape) == 3 for domain in situation.domains):
         recipe = _small_pictures(situation)
     else:
-        recipe = _vectors(situation)
-    values = _COMMON | recipe.values
+        recipe = _paired_vectors(situation) if situation.pairs else _unpaired_vectors(situation)
+    values: dict[str, Any] = _COMMON | recipe.values
     if situation.all_paired:
         values["loss.data_cycle"] = 0.0  # eq. 13's supervised case
     if situation.method == "cyclegan" and not are_alike(situation.domains):
@@ -76,8 +77,11 @@ def _small_pictures(situation: Situation) -> Recipe:
         "loss.data_cycle": 100.0,
         "loss.latent_cycle": 1.0,
         "loss.cross_cycle": 10.0,
+        "loss.identity": 100.0,
+        "loss.agreement": 10.0,
+        "train.learning_rate": 2e-3,
         "train.batch_size": 32,
-        "train.steps": 2500,
+        "train.steps": 2000,
     }
     return Recipe("pictures with a vector latent", values)
 
@@ -107,16 +111,57 @@ def _photographs(situation: Situation) -> Recipe:
     )
 
 
-def _vectors(situation: Situation) -> Recipe:
+def _paired_vectors(situation: Situation) -> Recipe:
     widest = max(domain.shape[0] for domain in situation.domains)
+    # Few pairs can't align many directions.
+    latent_size = min(max(widest, 8), int(np.clip(situation.pairs // 2, 64, 256)))
     values = {
-        "model.latent_size": int(np.clip(widest, 2, 64)),
-        "model.width": 128,
-        "loss.condition": 30.0,
-        "loss.data_cycle": 10.0,
+        "model.latent_size": latent_size,
+        "model.width": max(latent_size, 128),
+        "model.depth": 1 if situation.pairs < MANY_PAIRS else 2,
+        "model.linear_path": True,
+        "loss.condition": 90.0,
+        "loss.data_cycle": 5.0,
+        "loss.latent_cycle": 3.0,
+        "loss.cross_cycle": 3.0,
+        "loss.identity": 30.0,
+        "loss.agreement": 3.0,
+        "train.learning_rate": 3e-3 * 128 / max(latent_size, 128, widest // 4),
+        "train.weight_decay": 0.5 if situation.pairs < MANY_PAIRS else 0.05,
+        "train.batch_size": 48,
+        "train.steps": int(np.clip(situation.pairs // 2, 2000, 10_000)),
+    }
+    return Recipe(f"vectors with {situation.pairs} tuples", values, overfits=True)
+
+
+def _unpaired_vectors(situation: Situation) -> Recipe:
+    widest = max(domain.shape[0] for domain in situation.domains)
+    latent_size = min(widest, 256)
+    values = {
+        "model.latent_size": latent_size,
+        "model.width": max(latent_size, 64),
+        "model.depth": 1,
+        "model.linear_path": True,
+        "loss.condition": 0.0,
+        "loss.data_cycle": 30.0,
         "loss.latent_cycle": 1.0,
         "loss.cross_cycle": 1.0,
+        "loss.identity": 30.0,
+        "train.learning_rate": 1e-3 * 256 / max(256, widest // 4),
         "train.batch_size": 64,
-        "train.steps": 4000,
+        "train.steps": 2000,
     }
-    return Recipe("vectors", values, overfits=True)
+    if widest <= FEW_COLUMNS:
+        # Here the critics can judge the whole distribution, so they lead.
+        values |= {
+            "model.depth": 2,
+            "model.linear_path": False,
+            "loss.data_cycle": 1.0,
+            "loss.latent_cycle": 0.3,
+            "loss.cross_cycle": 0.3,
+            "loss.identity": 1.0,
+            "train.learning_rate": 2e-3,
+            "train.batch_size": 128,
+            "train.steps": 10_000,
+        }
+    return Recipe("vectors without pairs", values, overfits=True)

@@ -37,7 +37,6 @@ class RunState(pydantic.BaseModel):
     domains: tuple[Domain, ...]
     """The manifest's, except that those taken over from an extended run keep that run's scaling."""
     records: str
-    frozen_domains: tuple[str, ...] = ()
     steps_per_minute: float | None = None
     useful_steps: int | None = None
     """Where more steps would only overfit, the most that a time budget buys."""

@@ -49,4 +49,4 @@ def _seeds(first: Cloud, second: Cloud) -> np.ndarray:
 
 def _describe(verdict: Verdict) -> str:
     outcome = f"{len(verdict.pairs)} pairs" if verdict.accepted else "no match"
-    return f"{outcome}. Score {verdict.score:.2f} by {verdict.method}; structureless data scores {verdict.null:.2f}."
+    return f"{outcome}. Score {verdict.score:.2f} by {verdict.method}; by chance {verdict.null:.2f}."

@@ -27,7 +27,7 @@ def align(
     if seeds is not None:
         rotation = _fit(x[seeds[:, 0]], y[seeds[:, 1]])
     else:
-        signs = itertools.product(np.float32([1, -1]), repeat=min(axes, FIRST_AXES))
+        signs = itertools.product(np.array([1, -1], np.float32), repeat=min(axes, FIRST_AXES))
         starts = [_iterate(x[:SEARCH_POINTS], y[:SEARCH_POINTS], np.diag(each), 6) for each in signs]
         finalists = sorted(starts, key=lambda start: start[1])[:FINALISTS]
         grown = [_grow(x[:GROWTH_POINTS], y[:GROWTH_POINTS], rotation) for rotation, _ in finalists]

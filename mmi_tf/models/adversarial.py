@@ -125,7 +125,7 @@ class AdversarialModel(keras.Model):
                 self.critic_optimizer.scale_loss(terms["critic"] / replicas),
             ]
         return terms, [
-            tape.gradient(loss, side, unconnected_gradients=tf.UnconnectedGradients.ZERO)
+            tape.gradient(loss, [weight.value for weight in side], unconnected_gradients="zero")
             for loss, side in zip(losses, self._sides(), strict=True)
         ]
 
@@ -162,6 +162,9 @@ class AdversarialModel(keras.Model):
             f"{name}/{i}": variable for name, group in groups.items() for i, variable in enumerate(group)
         }
         return {"step": self.step, **self.translator.named_weights(), **state}
+
+    def _maybe_symbolic_build(self, iterator: object = None, data_batch: object = None) -> None:
+        """Everything is built. Keras would average a batch over workers to find that out, and fail."""
 
     def _sides(self) -> tuple[list[keras.Variable], list[keras.Variable]]:
         critic_weights = [weight for critic in self.critics for weight in critic.trainable_weights]

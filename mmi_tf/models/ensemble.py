@@ -19,6 +19,20 @@ class Ensemble(Translator):
             self.encoders.append(built(backbone.encoder(shape), shape))
             self.decoders.append(built(backbone.decoder(shape), backbone.latent_shape(shape)))
 
+    def initialize(self) -> None:
+        """Gives corresponding weights of one shape the same first values: a frozen one's, if there is one.
+
+        The domains then start with one reading of the latent, so without pairs a translation starts near
+        its input, and not at an arbitrary rearrangement or inversion of it.
+        """
+        for networks in (self.encoders, self.decoders):
+            weights = [(place, w) for network in networks for place, w in enumerate(network.weights)]
+            first: dict[tuple, keras.Variable] = {}
+            for place, weight in sorted(weights, key=lambda entry: entry[1].trainable):
+                model = first.setdefault((place, tuple(weight.shape)), weight)
+                if weight.trainable:
+                    weight.assign(model)
+
     def encode(self, sample: tf.Tensor, domain: int) -> tf.Tensor:
         return run(self.encoders[domain], sample)
 

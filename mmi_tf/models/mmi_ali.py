@@ -91,14 +91,17 @@ class MmiAli(AdversarialModel):
         return terms | self._game(samples, {**latents, "real": encoded["real"]}, sources, draws)
 
     def _encode_with_noise(self, inputs: Mapping[str, Sequence[tf.Tensor]], draws: Draws) -> Parts:
-        def add_noise(parts: Mapping[str, Sequence[tf.Tensor]], scale: float) -> Parts:
+        def add_noise(parts: Mapping[str, Sequence[tf.Tensor]], scales: Sequence[float]) -> Parts:
             return {
-                name: [x + scale * draws.normal(x.shape[1:]) if scale else x for x in part]
+                name: [
+                    x + s * draws.normal(x.shape[1:]) if s else x for x, s in zip(part, scales, strict=True)
+                ]
                 for name, part in parts.items()
             }
 
-        means = apply_once(self.translator.encode, add_noise(inputs, picked(self.settings.train.input_noise)))
-        return add_noise(means, picked(self.settings.model.latent_noise))
+        input_noise = [picked(self.settings.train.input_noise).get(name, 0) for name in self.names]
+        means = apply_once(self.translator.encode, add_noise(inputs, input_noise))
+        return add_noise(means, [picked(self.settings.model.latent_noise)] * len(self.names))
 
     def _draw_prior(self, real_latents: Sequence[tf.Tensor], draws: Draws) -> tf.Tensor:
         noise = draws.normal(real_latents[0].shape[1:])

@@ -1,4 +1,4 @@
-"""StarGAN (Choi et al., 2018): one generator that is told its target, one critic that also names the domain."""
+"""StarGAN (Choi et al., 2018): one generator that is told its target, one critic that names domains."""
 
 from collections.abc import Sequence
 

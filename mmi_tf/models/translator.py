@@ -33,6 +33,9 @@ class Translator(keras.Layer):
         """The target domain's logits for a scaled batch."""
         raise NotImplementedError
 
+    def initialize(self) -> None:
+        """Adjusts the random weights before training."""
+
     def networks(self) -> dict[str, keras.Layer]:
         """The networks, by the names under which run folders store their weights."""
         raise NotImplementedError

@@ -141,7 +141,7 @@ class BatchReader:
         return tuples, is_mined
 
     def _read(self, index: int, rows: np.ndarray, views: np.ndarray) -> np.ndarray:
-        """`views` holds three numbers in [0, 1) for each row: the crop's top and left, and whether to flip."""
+        """`views` is three numbers in [0, 1) a row: the crop's top and left, and whether to flip."""
         domain, shape = self.domains[index], self.shapes[index]
         if domain.fit == "crop" and len(shape) == 3:
             examples = self.records.read(domain.name, "train", rows, views[:, :2])

@@ -23,7 +23,7 @@ class Checkpoints:
         for name, array in arrays.items():
             if not np.isfinite(array).all():
                 raise UserError(
-                    f"Training diverged by step {step}: {name} is not finite. The last good checkpoint is kept."
+                    f"Training diverged by step {step}: {name} is not finite. The last checkpoint is kept."
                 )
         path = self.folder / f"step-{step:09d}.npz"
         storage.write_arrays(path, arrays)

@@ -1,10 +1,10 @@
 """The training stage: start or reopen the run, find its pairs and its length, and train."""
 
-import shutil
-
 import numpy as np
+import tensorflow as tf
 
 from mmi_tf import continuation, defaults, extension, storage
+from mmi_tf.cluster import Cluster
 from mmi_tf.config import Config
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.training.batches import Pairing
@@ -15,11 +15,17 @@ from pipeline.records import Records
 
 
 def train_stage(run: RunFolder, records: Records, requested: Config) -> None:
-    devices = find_devices()
+    try:
+        _train(run, records, requested, find_devices())
+    except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:
+        if Cluster.from_environment().workers == 1:
+            raise
+        raise UserError("Lost contact with another worker. Start them all again to resume.") from error
+
+
+def _train(run: RunFolder, records: Records, requested: Config, devices: Devices) -> None:
     if devices.is_chief:
-        if not run.exists:
-            _start(run, records, requested, devices)
-        _complete_inputs(run, records, requested)
+        _start(run, records, requested, devices)
     devices.gather(0)  # the other workers wait here for the chief's files
     run.reload()
     continuation.check(run, requested, records.manifest)
@@ -45,44 +51,39 @@ def train_stage(run: RunFolder, records: Records, requested: Config) -> None:
 
 
 def _start(run: RunFolder, records: Records, requested: Config, devices: Devices) -> None:
+    """Stores what training starts from, once, so that a resumed run starts from the same."""
+    mined = None
+    if requested.train.mine_pairs and not run.mined_file.exists():
+        from mmi_tf.mining import mine_tuples
+
+        mined = mine_tuples(records, records.tuples("train", requested.data.paired_fraction))
+    if not run.exists:
+        run.save(_first_state(records, requested, devices, mined))
+    if mined is not None:
+        storage.write_arrays(run.mined_file, {"tuples": mined})
+    if not run.base_weights_file.exists() and (base := extension.base_run(requested, records.manifest)):
+        storage.write_arrays(run.base_weights_file, storage.read_arrays(base.weights_file))
+
+
+def _first_state(records: Records, requested: Config, devices: Devices, mined: np.ndarray | None) -> RunState:
     base = extension.base_run(requested, records.manifest)
     machine = defaults.Machine(devices.replicas, has_gpu(), fastest_precision())
     inherited = extension.inherit(base, requested) if base else requested
-    choice = defaults.resolve(inherited, records, machine)
+    choice = defaults.resolve(inherited, records, machine, mined)
     defaults.check_batch(choice.config, devices.replicas)
     print("\n".join(choice.reasons))
     old = {domain.name: domain for domain in base.state.domains} if base else {}
-    state = RunState(
+    return RunState(
         requested=requested,
         config=choice.config,
         manifest=records.manifest,
         domains=tuple(old.get(domain.name, domain) for domain in records.manifest.domains),
         records=str(records.path),
-        frozen_domains=tuple(old),
         useful_steps=choice.useful_steps,
     )
-    run.save(state)
-
-
-def _complete_inputs(run: RunFolder, records: Records, requested: Config) -> None:
-    """Stores what training starts from, once, so that a resumed run starts from the same."""
-    if run.state.frozen_domains and not run.base_weights_file.exists():
-        base = extension.base_run(requested, records.manifest)
-        if base is None:
-            raise UserError(f"{run.base_weights_file} is missing.")
-        with base.weights_file.open("rb") as source, storage.replacing(run.base_weights_file) as copy:
-            shutil.copyfileobj(source, copy)
-    if run.config.train.mine_pairs and not run.mined_file.exists():
-        from mmi_tf.mining import mine_tuples
-
-        storage.write_arrays(run.mined_file, {"tuples": mine_tuples(records, _known(run, records))})
-
-
-def _known(run: RunFolder, records: Records) -> np.ndarray:
-    return records.tuples("train", run.config.data.paired_fraction)
 
 
 def _pairing(run: RunFolder, records: Records) -> Pairing:
-    known = _known(run, records)
+    known = records.tuples("train", run.config.data.paired_fraction)
     mined = storage.read_arrays(run.mined_file)["tuples"] if run.config.train.mine_pairs else known[:0]
     return Pairing(known, mined)

@@ -1,6 +1,7 @@
 """The training stage, top to bottom."""
 
 import contextlib
+import math
 import signal
 import time
 import warnings
@@ -21,22 +22,23 @@ from mmi_tf.run_folder import RunFolder
 from mmi_tf.training.batches import BatchReader, Pairing
 from mmi_tf.training.callbacks import DivergenceGuard, Logger, ProgressBar, Saver
 from mmi_tf.training.checkpoints import Checkpoints
-from mmi_tf.training.devices import Devices, has_gpu
+from mmi_tf.training.devices import Devices
 from pipeline.errors import UserError
+from pipeline.manifest import Split
 from pipeline.records import Records
 
-DENSE_STEPS_PER_CALL = 50
+STEPS_PER_CALL = 50
+SMALL_BATCH_NUMBERS = 50_000
 SPEED_TRIAL_SECONDS = 4
 GRID_EXAMPLES = 6
 
 
 def steps_per_call(run: RunFolder) -> int:
-    """Small dense steps cost less than a trip through Python, so one call makes several."""
+    """Small compiled steps cost less than a trip through Python, so one call makes several."""
     train = run.config.train
-    numbers = picked(train.batch_size) * sum(int(np.prod(domain.shape)) for domain in run.state.domains)
-    if run.config.model.backbone != "dense" or numbers > 2**19:
-        return 1
-    return int(np.gcd(DENSE_STEPS_PER_CALL, train.checkpoint_every or 0))
+    numbers = picked(train.batch_size) * sum(math.prod(domain.shape) for domain in run.state.domains)
+    small = run.config.model.backbone == "dense" and train.compile and numbers < SMALL_BATCH_NUMBERS
+    return math.gcd(STEPS_PER_CALL, train.checkpoint_every or 0) if small else 1
 
 
 @contextlib.contextmanager
@@ -72,20 +74,27 @@ class Trainer:
         """Times real steps, then puts the model back as it was."""
         state = self.model.state()
         before = {name: variable.numpy() for name, variable in state.items()}
-        self.model.total_steps.assign(10**7)
-        self.model.make_train_function()
-        batches = iter(self._dataset(0, 10**7))
-        times: list[tuple[float, int]] = []
-        with without_op_fusion(), self._reporting_errors():
-            # The first two calls trace, compile and allocate.
-            while len(times) < 4 or self.devices.gather(times[-1][0] - times[1][0])[0] < SPEED_TRIAL_SECONDS:
-                self.model.train_function(batches)
-                step = int(self.model.step.numpy())
-                times.append((time.perf_counter(), step))
+        times = self.time_calls(SPEED_TRIAL_SECONDS, fewest=2)
         storage.assign(state, before, self.run.path)
         self.model.failure.assign([-1, -1])
         seconds, steps = np.subtract(times[-1], times[1])
         return float(self.devices.gather(60 * steps / seconds)[0])
+
+    def time_calls(self, seconds: float, fewest: int) -> list[tuple[float, int]]:
+        """Trains, and gives the clock and the step after each call. The first two trace and allocate, and
+        don't count towards `seconds` or `fewest`.
+        """
+        endless = 10**9
+        self.model.total_steps.assign(endless)
+        self.model.make_train_function()
+        batches = iter(self._dataset(0, endless))
+        times: list[tuple[float, int]] = []
+        with without_op_fusion(), self._reporting_errors():
+            while len(times) < 2 + fewest or self.devices.gather(times[-1][0] - times[1][0])[0] < seconds:
+                self.model.train_function(batches)
+                step = int(self.model.step.numpy())
+                times.append((time.perf_counter(), step))
+        return times
 
     def train(self, total_steps: int) -> None:
         start = int(self.model.step.numpy())
@@ -128,9 +137,7 @@ class Trainer:
             ) from None
         except (tf.errors.OpError, StopIteration):
             if self.reader.failure is None:
-                if self.devices.workers == 1:
-                    raise
-                raise UserError("Lost contact with another worker. Start them all again to resume.") from None
+                raise
         if self.reader.failure is not None:
             raise self.reader.failure
 
@@ -140,11 +147,11 @@ class Trainer:
         distributed = self.devices.replicas > 1
         with self.devices.strategy.scope() if distributed else contextlib.nullcontext():
             translator = make_translator(config, self.run.state.domains, config.train.precision)
-            if self.run.state.frozen_domains:
+            if config.model.extends:
                 self._take_over(translator)
+            translator.initialize()
             model = make_model(config, translator)
-            # On a CPU, XLA speeds up dense networks and slows down convolutions.
-            model.prepare(has_gpu() or config.model.backbone == "dense", steps_per_call(self.run))
+            model.prepare(picked(config.train.compile), steps_per_call(self.run))
         return model
 
     def _take_over(self, translator: Translator) -> None:
@@ -168,7 +175,7 @@ class Trainer:
         preview = TrainedModel(self.run.config, self.run.state.domains)
         examples = {}
         for domain in self.records.manifest.domains:
-            split = "validation" if domain.counts["validation"] else "train"
+            split: Split = "validation" if domain.counts["validation"] else "train"
             count = GRID_EXAMPLES if len(domain.shape) == 3 else 256
             examples[domain.name] = self.records.read(
                 domain.name, split, np.arange(min(count, domain.counts[split]))

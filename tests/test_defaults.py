@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+import scipy.ndimage
+
+from mmi_tf import UserError, defaults
+from mmi_tf.config import load_config
+from tests.support import MemoryRecords, image_domain, label_domain, vector_domain
+
+ALL_PAIRED = np.tile(np.arange(32)[:, None], (1, 2))
+PHOTOS = [image_domain(name, (64, 64, 3)) for name in "ab"]
+
+
+def resolve(records, *overrides, **machine):
+    return defaults.resolve(load_config(None, overrides=overrides), records, defaults.Machine(**machine))
+
+
+@pytest.mark.parametrize(
+    ("domains", "backbone"),
+    [
+        ([vector_domain("a"), vector_domain("b", 9)], "dense"),
+        ([image_domain("a", (64, 64, 3)), vector_domain("b")], "dcgan"),
+        ([image_domain("a", (28, 28, 1)), image_domain("b", (28, 28, 1))], "dcgan"),
+        ([image_domain("a", (64, 96, 3)), label_domain("b", (64, 96))], "resnet"),
+    ],
+)
+def test_the_backbone_follows_the_data_and_nothing_is_left_open(domains, backbone):
+    choice = resolve(MemoryRecords(domains))
+    assert f"model.backbone={backbone}: " in choice.reasons[0]
+    may_stay_open = (
+        "data.",
+        "evaluate.",
+        "gate.",
+        "model.extends",
+        "loss.pi",
+        "train.max_min",
+        "train.checkpoint",
+    )
+    assert not [k for k, v in choice.config.flat().items() if v is None and not k.startswith(may_stay_open)]
+
+
+@pytest.mark.parametrize(("turns", "backbone"), [(0, "resnet"), (1, "dcgan")])
+def test_large_partners_get_a_feature_map_only_if_they_line_up(turns, backbone):
+    noise = np.random.default_rng(0).normal(size=(32, 64, 64, 1))
+    shapes = (255 * (scipy.ndimage.gaussian_filter(noise, (0, 5, 5, 0)) > 0)).astype(np.uint8).repeat(3, -1)
+    records = MemoryRecords(PHOTOS, ALL_PAIRED, {"a": shapes, "b": 255 - np.rot90(shapes, turns, (1, 2))})
+    assert resolve(records).config.model.backbone == backbone
+
+
+def test_the_data_cycle_is_off_only_when_every_row_is_paired():
+    records = MemoryRecords([image_domain("a"), image_domain("b")], ALL_PAIRED)
+    assert resolve(records).config.loss.data_cycle == 0
+    assert resolve(records, "data.paired_fraction=0.5").config.loss.data_cycle > 0
+    assert resolve(records, "loss.data_cycle=2").config.loss.data_cycle == 2
+
+
+def test_an_inferred_batch_rounds_up_to_the_replicas_and_a_given_one_must_divide():
+    assert resolve(MemoryRecords(PHOTOS), replicas=3).config.train.batch_size == 3
+    with pytest.raises(UserError, match="does not divide among 3"):
+        defaults.check_batch(resolve(MemoryRecords(PHOTOS), "train.batch_size=4", replicas=3).config, 3)
+
+
+def test_mixed_precision_is_picked_where_it_gains():
+    vectors = MemoryRecords([vector_domain("a"), vector_domain("b")])
+    assert resolve(MemoryRecords(PHOTOS), fastest_precision="bfloat16").config.train.precision == "bfloat16"
+    assert resolve(MemoryRecords(PHOTOS)).config.train.precision == "float32"
+    assert resolve(vectors, fastest_precision="bfloat16").config.train.precision == "float32"
