@@ -7,3 +7,5 @@ data:
     right: {derive_from: upright, rotate: -90}
   pairing: row
   paired_fraction: 0.1
+train:
+  steps: 1500

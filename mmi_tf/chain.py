@@ -35,6 +35,7 @@ def run_all(config: Config, folder: Path) -> None:
     with run.locked() if is_chief else contextlib.nullcontext():
         if run.exists:
             continuation.check(run, config, records.manifest)
+            continuation.update(run, config, records)
         train(run, records, config)
         if is_chief:
             evaluate(run, records, config.evaluate)

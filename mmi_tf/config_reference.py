@@ -9,9 +9,9 @@ from pipeline.settings import Section
 
 INTRODUCTION = """# Configuration
 
-A config is a YAML file with the sections below. `--set section.key=value` overrides a key, and `--dry-run` checks and
-shows the result. A `model`, `loss` or `train` key whose default is `null` is picked from the data unless its line says
-otherwise; a run prints what it picked and stores it in `config.yaml`.
+A config is a YAML file with the sections below. `--set section.key=value` overrides a key, and `--dry-run`
+checks and shows the result. A `model`, `loss` or `train` key whose default is `null` is picked from the data
+unless its line says otherwise. A run prints what it picked and stores it in `config.yaml`.
 
 This page is the output of `python -m mmi_tf.config_reference`."""
 

@@ -4,12 +4,13 @@ from mmi_tf.config import Config, picked
 from mmi_tf.run_folder import RunFolder, RunState
 from pipeline.errors import UserError
 from pipeline.manifest import Manifest
+from pipeline.records import Records
 
 # These don't change what a step does. The data section is compared through the records that it gives.
 _FREE_KEYS = ("train.steps", "train.max_minutes", "train.checkpoint_every", "evaluate.", "gate.", "data.")
 
 
-def is_free(key: str) -> bool:
+def _is_free(key: str) -> bool:
     return key.startswith(_FREE_KEYS) and key != "data.paired_fraction"
 
 
@@ -20,12 +21,20 @@ def check(run: RunFolder, config: Config, manifest: Manifest) -> None:
     changes = [
         f"{key} was {used[key]}, and is now {'left out' if value is None else value}"
         for key, value in config.flat().items()
-        if not is_free(key) and value not in (asked[key], used[key])
+        if not _is_free(key) and value not in (asked[key], used[key])
     ]
     if manifest.fingerprint != state.manifest.fingerprint:
         changes.insert(0, _data_difference(state, config, manifest))
     if changes:
         raise UserError(f"{run.path} holds another run: {'; '.join(changes)}. Choose a new --run-dir.")
+
+
+def update(run: RunFolder, config: Config, records: Records) -> None:
+    """Stores the keys that may change between commands, such as the gate."""
+    free = {key: value for key, value in config.flat().items() if _is_free(key) and key != "train.steps"}
+    updated = run.config.replace(free)
+    if (updated, records.path) != (run.config, run.state.records):
+        run.save(config=updated, records=records.path)
 
 
 def wanted_steps(state: RunState, config: Config) -> int | None:

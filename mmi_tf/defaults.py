@@ -1,11 +1,12 @@
 """Picks what the config leaves open from the data and the machine, and says why."""
 
 import math
+import textwrap
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmi_tf import input_noise, recipes
+from mmi_tf import cross_validation, recipes
 from mmi_tf.config import Config, picked
 from pipeline.errors import UserError
 from pipeline.manifest import Manifest
@@ -49,11 +50,11 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
         has_gpu=machine.has_gpu,
     )
     recipe = recipes.recipe_for(situation)
-    values: dict[str, Any] = {**recipe.values, "model.backbone": backbone}
+    values: dict[str, Any] = {**recipes.COMMON, **recipe.values, "model.backbone": backbone}
     values["train.batch_size"] = math.ceil(values["train.batch_size"] / machine.replicas) * machine.replicas
     given = config.flat()
     if backbone == "dense" and config.model.method == "mmi_ali" and config.train.input_noise is None:
-        values["train.input_noise"] = input_noise.noise_by_domain(records, usable)
+        values["train.input_noise"] = cross_validation.noise_by_domain(records, usable)
     values["train.critic_learning_rate"] = given["train.learning_rate"] or values["train.learning_rate"]
     values["train.compile"] = machine.has_gpu or _compiling_pays(
         situation, config.train.steps or values["train.steps"]
@@ -70,14 +71,15 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
         reasons += [f"With a vector latent, every picture is resized to {', '.join(sorted(sizes))}."] * bool(
             sizes
         )
-    shown = {
-        key: value
-        for key, value in values.items()
-        if key != "model.backbone" and not (key == "train.steps" and config.train.max_minutes)
+    # config.yaml has the rest, which is the same for all data.
+    telling = {
+        *recipe.values,
+        "train.precision",
+        *["train.input_noise"] * bool(values.get("train.input_noise")),
     }
-    reasons.append(
-        f"Picked for {recipe.reason}: " + ", ".join(f"{k}={v}" for k, v in sorted(shown.items())) + "."
-    )
+    telling -= {"train.steps"} if config.train.max_minutes else set()
+    if shown := ", ".join(f"{key}={values[key]}" for key in sorted(telling & values.keys())):
+        reasons.append(textwrap.fill(f"Picked for {recipe.reason}: {shown}.", 110, subsequent_indent="  "))
     return Choice(config.replace(values), reasons, recipe.values["train.steps"] if recipe.overfits else None)
 
 

@@ -4,21 +4,14 @@ import argparse
 from collections.abc import Sequence
 
 from pipeline.errors import UserError, exit_on_user_error
+from pipeline.settings import add_set_argument
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="mmi-tf evaluate", description=__doc__)
     parser.add_argument("run", metavar="RUN")
     parser.add_argument("--records", help="the run's records, if they have moved")
-    parser.add_argument(
-        "--set",
-        metavar="evaluate.KEY=VALUE",
-        action="extend",
-        nargs="+",
-        default=[],
-        dest="overrides",
-        help="override a key of the evaluate section; may be repeated",
-    )
+    add_set_argument(parser, "override a key of the evaluate section")
     arguments = parser.parse_args(argv)
     from mmi_tf import chain
     from mmi_tf.config import load_config

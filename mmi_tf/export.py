@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from pipeline.errors import UserError, exit_on_user_error
+from pipeline.settings import add_set_argument
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -13,15 +14,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         "--to", metavar="MODEL_DIR", required=True, help="the folder of versions, local or gs://"
     )
     parser.add_argument("--records", help="the run's records, if they have moved; only a gate needs them")
-    parser.add_argument(
-        "--set",
-        metavar="gate.KEY=VALUE",
-        action="extend",
-        nargs="+",
-        default=[],
-        dest="overrides",
-        help="override a key of the gate, such as gate.thresholds.ssim=0.8, or of evaluate; may be repeated",
-    )
+    add_set_argument(parser, "override a key of the gate, such as gate.thresholds.ssim=0.8, or of evaluate")
     arguments = parser.parse_args(argv)
     from mmi_tf.config import load_config
     from mmi_tf.run_folder import RunFolder

@@ -6,17 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+import scipy.optimize
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from mmi_tf import storage
-from mmi_tf.config import Config
 from mmi_tf.inputs import as_batch
 from mmi_tf.models import make_translator
-from mmi_tf.run_folder import RunFolder
+from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.serving.graphs import Graphs
 from pipeline.errors import UserError
-from pipeline.manifest import Domain
 from pipeline.settings import nearest
 
 BATCH_NUMBERS = 2**19
@@ -33,21 +32,26 @@ class TrainedModel:
         turned = model.translate(digits, "upright", "left")
     """
 
-    def __init__(self, config: Config, domains: Sequence[Domain], critic_parameters: int = 0) -> None:
+    def __init__(self, state: RunState) -> None:
+        """With untrained weights."""
+        config, domains = state.config, state.domains
         self.config = config
+        self._source_errors = state.source_errors
         self.domains = {domain.name: domain for domain in domains}
         self.method: str = config.model.method
         self.translator = make_translator(config, domains)
         self.graphs = Graphs(self.translator)
         self.has_latent = self.graphs.has_latent
-        self.parameter_counts = {"translators": self.translator.count_params(), "critics": critic_parameters}
+        self.parameter_counts = {
+            "translators": self.translator.count_params(),
+            "critics": state.critic_parameters,
+        }
         self._function = functools.cache(self._trace)
 
     @classmethod
     def from_run(cls, run: RunFolder) -> "TrainedModel":
-        state = run.state
         run.require_weights()
-        model = cls(state.config, state.domains, state.critic_parameters)
+        model = cls(run.state)
         model.set_weights(storage.read_arrays(run.weights_file), run.weights_file)
         return model
 
@@ -92,14 +96,15 @@ class TrainedModel:
         """`[samples, N, ...]`: translations from latents with noise added."""
         self._require_latent("Drawing varied outputs")
         batches = self._batches(views)
-        latent = np.mean([self.encode(x, name) for name, x in zip(views, batches, strict=True)], axis=0)
+        latents = [self.encode(x, name) for name, x in zip(views, batches, strict=True)]
+        latent = np.average(latents, 0, self._weights(tuple(map(self.index, views)), self.index(target)))
         deviation = self.config.model.latent_noise or self.config.model.prior_noise
         random = np.random.default_rng(seed)
         outputs = [self.decode(random.normal(latent, deviation), target) for _ in range(samples)]
         return np.stack([self.graphs.restore_size(y, batches[0], self.index(target)) for y in outputs])
 
     def sample(self, count: int, seed: int = 0) -> dict[str, np.ndarray]:
-        """`count` whole tuples from the model's joint distribution: one draw of z, decoded by every domain."""
+        """`count` whole tuples from the joint distribution: draws of z, decoded by every domain."""
         self._require_latent("Sampling")
         if self.graphs.keeps_size:
             raise UserError(
@@ -115,6 +120,15 @@ class TrainedModel:
                 f"It has: {', '.join(self.domains)}."
             )
         return list(self.domains).index(domain)
+
+    def _weights(self, sources: tuple[int, ...], target: int) -> list[float]:
+        """The mixture of sources with the least expected error; an even one if their errors are unknown."""
+        if self._source_errors is None:
+            return [1 / len(sources)] * len(sources)
+        covariance = np.array(self._source_errors[target])[np.ix_(sources, sources)]
+        root = np.linalg.cholesky(covariance + 1e-4 * np.eye(len(sources)))
+        weights, _ = scipy.optimize.nnls(root.T, np.linalg.solve(root, np.ones(len(sources))))
+        return (weights / weights.sum()).tolist()
 
     def _require_latent(self, action: str) -> None:
         if not self.has_latent:
@@ -133,7 +147,7 @@ class TrainedModel:
         graphs = self.graphs
         function, specs = {
             "translate": (
-                lambda *x: graphs.translate(x, sources, domain),
+                lambda *x: graphs.translate(x, sources, domain, self._weights(sources, domain)),
                 [graphs.kinds[i].raw_spec for i in sources],
             ),
             "encode": (lambda x: graphs.encode(x, domain), [graphs.kinds[domain].raw_spec]),

@@ -21,12 +21,11 @@ def as_batch(values: ArrayLike, domain: Domain) -> np.ndarray:
         raise UserError(f"Domain '{domain.name}' takes a batch of shape {wanted}, not {list(array.shape)}.")
     with np.errstate(invalid="ignore", over="ignore"):
         batch = array.astype(domain.dtype, copy=False)
-    if not is_picture:
+    if domain.dtype == "float32":
         if not np.isfinite(batch).all():
-            row, column = np.argwhere(~np.isfinite(batch))[0]
-            raise UserError(
-                f"Row {row}, column {column} of the input to '{domain.name}' is not a finite number."
-            )
+            row, *place = np.argwhere(~np.isfinite(batch))[0]
+            where = f"Picture {row}" if is_picture else f"Row {row}, column {place[0]}"
+            raise UserError(f"{where} of the input to '{domain.name}' holds a number that is not finite.")
     elif batch is not array and not np.array_equal(batch, array):
         raise UserError(
             f"Domain '{domain.name}' takes whole numbers that fit {domain.dtype}, as in its training files, "

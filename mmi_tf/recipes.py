@@ -28,7 +28,7 @@ class Recipe(NamedTuple):
     """Whether training for longer than `train.steps` does harm."""
 
 
-_COMMON = {
+COMMON = {
     "model.latent_size": 64,
     "model.width": 256,
     "model.depth": 2,
@@ -61,7 +61,7 @@ def recipe_for(situation: Situation) -> Recipe:
         recipe = _small_pictures(situation)
     else:
         recipe = _paired_vectors(situation) if situation.pairs else _unpaired_vectors(situation)
-    values: dict[str, Any] = _COMMON | recipe.values
+    values: dict[str, Any] = recipe.values
     if situation.all_paired:
         values["loss.data_cycle"] = 0.0  # eq. 13's supervised case
     if situation.method == "cyclegan" and not are_alike(situation.domains):

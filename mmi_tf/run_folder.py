@@ -40,6 +40,8 @@ class RunState(pydantic.BaseModel):
     steps_per_minute: float | None = None
     useful_steps: int | None = None
     """Where more steps would only overfit, the most that a time budget buys."""
+    source_errors: list[list[list[float]]] | None = None
+    """For weighing several sources: see `cross_validation.source_errors`."""
     critic_parameters: int = 0
     stages: dict[str, str] = {}
     """For each finished stage, a fingerprint of what it was made from."""

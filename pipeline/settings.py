@@ -43,6 +43,10 @@ SectionT = TypeVar("SectionT", bound=Section)
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="NAME_OR_FILE", help=f"a YAML file, or one of: {_shipped()}")
     parser.add_argument("--data", metavar="DIR", help="the data; with --config, the root of its data paths")
+    add_set_argument(parser, "override a config key, such as data.pairing=id")
+
+
+def add_set_argument(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument(
         "--set",
         metavar="KEY=VALUE",
@@ -50,7 +54,7 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         dest="overrides",
-        help="override a config key, such as data.pairing=id; may be repeated",
+        help=f"{meaning}; may be repeated",
     )
 
 

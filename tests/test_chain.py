@@ -58,6 +58,11 @@ def test_a_finished_run_does_nothing_even_from_its_own_config(run, data, capsys)
     assert capsys.readouterr().out.count("Training is finished, at 600 steps") == 2
 
 
+def test_a_gate_given_to_a_finished_run_is_stored(run, data):
+    mmi_tf.train_run(None, run, data, [*SETTINGS, "gate.thresholds.r2=0.5"])
+    assert RunFolder(run).config.gate.thresholds == {"r2": 0.5}
+
+
 def test_more_steps_continue_and_renew_the_later_stages(run, data, capsys):
     before = (run / "metrics.json").read_text()
     mmi_tf.train_run(None, run, data, [*SETTINGS, "train.steps=630"])

@@ -11,6 +11,8 @@ from mmi_tf.kinds import kind_of
 from mmi_tf.serving.tiles import map_tiles
 from tests.support import image_domain, label_domain, make_run, random_examples, vector_domain
 
+FAINT = {"dtype": "float32", "value_range": (0, 0.01), "mean": (0.005,)}
+
 
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
@@ -68,6 +70,14 @@ def test_twelve_bit_pictures_use_the_whole_scale():
     kind = kind_of(image_domain("x", dtype="uint16", value_range=(0, 4095), mean=(1000,)))
     assert np.ptp(kind.scale(np.uint16([[0], [4095]]))) == pytest.approx(2)
     assert kind.unscale(tf.constant([[-30.0], [0.0], [30.0]])).numpy().ravel().tolist() == [0, 1000, 4095]
+
+
+def test_floating_point_pictures_keep_their_range_and_fractions(tmp_path):
+    domains = [image_domain(name).model_copy(update=FAINT) for name in "ab"]
+    model = mmi_tf.load(make_run(tmp_path, domains).path)
+    outputs = model.translate(np.random.default_rng(0).uniform(0, 0.01, (2, 15, 15, 1)), "a", "b")
+    assert outputs.dtype == np.float32
+    assert 0 < outputs.min() < outputs.max() < 0.01
 
 
 def test_a_constant_column_is_ignored_going_in_and_exact_coming_out(mixed):

@@ -12,9 +12,9 @@ class ImageKind(Kind):
 
     def __init__(self, domain: Domain) -> None:
         super().__init__(domain)
-        black, white = domain.value_range or (0, np.iinfo(domain.dtype).max)
+        black, white = domain.value_range or (0, 255)
         self._mean = np.array(domain.mean, np.float32)
-        self._half_range = np.float32(max(white - black, 1) / 2)
+        self._half_range = np.float32((white - black) / 2)
         self._mean_level = (self._mean - np.float32(black)) / self._half_range - 1
         # Zero logits give the mean colour. Starting from grey drives tanh flat on mostly black pictures.
         self._offset = np.arctanh(np.clip(self._mean_level, -0.9, 0.9))
@@ -33,4 +33,5 @@ class ImageKind(Kind):
         return self._quantize(tf.image.resize(raw, size, "bilinear", antialias=True))
 
     def _quantize(self, values: tf.Tensor) -> tf.Tensor:
-        return tf.saturate_cast(tf.round(values), self.domain.dtype)
+        dtype = tf.as_dtype(self.domain.dtype)
+        return values if dtype.is_floating else tf.saturate_cast(tf.round(values), dtype)

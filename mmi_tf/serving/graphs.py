@@ -43,21 +43,25 @@ class Graphs:
         logits = self._decoder(target)(latent)
         return self.kinds[target].unscale(logits if self.tiled else self._without_padding(logits, target))
 
-    def translate(self, raws: Sequence[tf.Tensor], sources: Sequence[int], target: int) -> tf.Tensor:
-        """Translates one source, or several views of the same examples by the mean of their latents."""
+    def translate(
+        self, raws: Sequence[tf.Tensor], sources: Sequence[int], target: int, weights: Sequence[float] = (1,)
+    ) -> tf.Tensor:
+        """Translates one source, or several views of the same examples by weighing their latents."""
 
         def logits_of(views: Sequence[tf.Tensor]) -> tf.Tensor:
             if not self.has_latent:
                 logits = self.translator.translate(self._sample(views[0], sources[0]), sources[0], target)
             else:
                 latents = [self.encode(view, source) for view, source in zip(views, sources, strict=True)]
-                logits = self._decoder(target)(tf.add_n(latents) / len(latents))
+                logits = self._decoder(target)(
+                    tf.add_n([z * weight for z, weight in zip(latents, weights, strict=True)])
+                )
             return self._without_padding(logits, target)
 
         if not self.tiled:
             return self.restore_size(self.kinds[target].unscale(logits_of(raws)), raws[0], target)
         channels = [raw.shape[-1] for raw in raws]
-        together = tf.concat([tf.cast(raw, tf.uint16) for raw in raws], -1) if len(raws) > 1 else raws[0]
+        together = tf.concat([tf.cast(raw, tf.float32) for raw in raws], -1) if len(raws) > 1 else raws[0]
 
         def tile_logits(tiles: tf.Tensor) -> tf.Tensor:
             views = zip(tf.split(tiles, channels, -1), raws, strict=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from mmi_tf import continuation, defaults, extension, storage
+from mmi_tf import continuation, cross_validation, defaults, extension, storage
 from mmi_tf.cluster import Cluster
 from mmi_tf.config import Config
 from mmi_tf.run_folder import RunFolder, RunState
@@ -30,9 +30,6 @@ def _train(run: RunFolder, records: Records, requested: Config, devices: Devices
     run.reload()
     continuation.check(run, requested, records.manifest)
     defaults.check_batch(run.config, devices.replicas)
-    free = {key: value for key, value in requested.flat().items() if continuation.is_free(key)}
-    config = run.config.replace({**free, "train.steps": run.config.train.steps})
-    run.save(requested=requested, config=config, records=str(records.path))
 
     trainer = Trainer(run, records, _pairing(run, records), devices)
     done = trainer.restore()
@@ -40,7 +37,7 @@ def _train(run: RunFolder, records: Records, requested: Config, devices: Devices
         run.save(steps_per_minute=trainer.measure_steps_per_minute())
     steps = max(continuation.wanted_steps(run.state, requested) or 0, done)
     critic_parameters = sum(critic.count_params() for critic in trainer.model.critics)
-    run.save(config=config.replace({"train.steps": steps}), critic_parameters=critic_parameters)
+    run.save(config=run.config.replace({"train.steps": steps}), critic_parameters=critic_parameters)
 
     where = f"{devices.replicas} replicas" if devices.replicas > 1 else "one device"
     print(
@@ -72,6 +69,7 @@ def _first_state(records: Records, requested: Config, devices: Devices, mined: n
     choice = defaults.resolve(inherited, records, machine, mined)
     defaults.check_batch(choice.config, devices.replicas)
     print("\n".join(choice.reasons))
+    known = records.tuples("train", requested.data.paired_fraction)
     old = {domain.name: domain for domain in base.state.domains} if base else {}
     return RunState(
         requested=requested,
@@ -80,6 +78,7 @@ def _first_state(records: Records, requested: Config, devices: Devices, mined: n
         domains=tuple(old.get(domain.name, domain) for domain in records.manifest.domains),
         records=str(records.path),
         useful_steps=choice.useful_steps,
+        source_errors=cross_validation.source_errors(records, known),
     )
 
 

@@ -172,7 +172,7 @@ class Trainer:
     def _grid_drawer(self) -> Callable[[], np.ndarray | None]:
         if not self.devices.is_chief or not self.run.config.evaluate.show_examples:
             return lambda: None
-        preview = TrainedModel(self.run.config, self.run.state.domains)
+        preview = TrainedModel(self.run.state)
         examples = {}
         for domain in self.records.manifest.domains:
             split: Split = "validation" if domain.counts["validation"] else "train"

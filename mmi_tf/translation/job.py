@@ -29,11 +29,8 @@ from mmi_tf.translation.worker import Worker
 from mmi_tf.translation.writing import write_file
 from pipeline import files
 from pipeline.errors import UserError
-from pipeline.job.launch import make_options
-
-DASK_PARTITIONS = 32
-"""A Dask job keeps the partitions of its first step, so without fillers one task would busy one worker."""
-_DASK_PARTITION_FLAGS = ("--dask_npartitions", "--dask_partition_size")
+from pipeline.job.graph import CreateInPartitions
+from pipeline.job.launch import make_options, run_to_end
 
 
 class WorkerHandler(ModelHandler):
@@ -66,8 +63,7 @@ class Translate(beam.PTransform):
     def expand(self, pipeline: beam.Pipeline) -> beam.PCollection:
         return (
             pipeline
-            | "ListTasks" >> beam.Create([*self.tasks, *[None] * DASK_PARTITIONS])
-            | "DropFillers" >> beam.Filter(bool)
+            | "ListTasks" >> CreateInPartitions(self.tasks)
             | "ReadBatches" >> beam.FlatMap(read_batches, self.request)
             # Reshuffle would be shorter, but Dask's runner moves nothing for it.
             | "KeyBatches" >> beam.Map(lambda batch: (_outcome_name(batch.task, batch.number), batch))
@@ -85,10 +81,7 @@ def outcomes_from_beam(
     """Runs the job and gives each task's outcomes, or None after Beam's own --dry_run."""
     scratch = files.join(posixpath.dirname(output), f".translating-{uuid.uuid4().hex[:12]}")
     options = make_options(beam_args, scratch)
-    runner = options.view_as(StandardOptions).runner.lower()
-    if "dask" in runner and not any(flag.startswith(_DASK_PARTITION_FLAGS) for flag in beam_args):
-        options = make_options([*beam_args, "--dask_partition_size=1"], scratch)
-    if "dataflow" in runner:
+    if "dataflow" in options.view_as(StandardOptions).runner.lower():
         for path in filter(None, [*tasks[0].inputs, request.records]):
             if not files.is_remote(path):
                 raise UserError(f"Dataflow's workers can't read {path}. Copy it to a gs:// folder.")
@@ -100,9 +93,7 @@ def outcomes_from_beam(
         return
     try:
         _copy_model(str(run.path), scratch)
-        result = pipeline.run()
-        with getattr(result, "client", contextlib.nullcontext()):  # Dask's, which Beam leaves open
-            result.wait_until_finish()
+        run_to_end(pipeline)
         yield functools.partial(_read_outcomes, scratch)
     finally:
         files.remove_folder(scratch)

@@ -13,6 +13,7 @@ from pipeline.job.splitting import assign_splits
 from pipeline.job.writing import write_shard
 from pipeline.plan import Plan
 
+_PARTITIONS = 16
 _MARKED_MESSAGE = re.compile(r"<mmi-tf ([0-9a-f]+)>")
 
 
@@ -29,7 +30,7 @@ class WriteRecords(beam.PTransform):
         tasks = [(number, split) for number, family in enumerate(plan.families) for split in family.splits]
         return (
             pipeline
-            | "ListSources" >> beam.Create(tasks)
+            | "ListSources" >> CreateInPartitions(tasks)
             | "Read" >> beam.ParDo(_Step(read_split, plan, folder))
             | "GatherKeys" >> _Gather()
             | "JoinAndSplit" >> beam.ParDo(_Step(assign_splits, plan))
@@ -37,6 +38,19 @@ class WriteRecords(beam.PTransform):
             | "DecodeAndWrite" >> beam.ParDo(_Step(write_shard, plan, folder))
             | "GatherStatistics" >> _Gather()
             | "WriteManifest" >> beam.ParDo(_Step(finish, plan, folder))
+        )
+
+
+class CreateInPartitions(beam.PTransform):
+    """`Create`, with fillers: Dask keeps the first step's partitions, so one task would busy one worker."""
+
+    def __init__(self, tasks: Iterable[Any]) -> None:
+        super().__init__()
+        self.tasks = list(tasks)
+
+    def expand(self, pipeline: beam.Pipeline) -> beam.PCollection:
+        return (
+            pipeline | beam.Create([*self.tasks, *[None] * _PARTITIONS]) | "DropFillers" >> beam.Filter(bool)
         )
 
 

@@ -18,6 +18,7 @@ from pipeline.settings import nearest
 
 _SETUP_FILE = Path(__file__).parents[2] / "setup.py"
 _MAX_LOCAL_THREADS = 8
+_DASK_PARTITION_FLAGS = ("--dask_npartitions", "--dask_partition_size")
 _RUNNERS = {
     "direct": "FnApiRunner",  # DirectRunner would first try to download Prism.
     "dask": "apache_beam.runners.dask.dask_runner.DaskRunner",  # Beam knows it by this name only.
@@ -31,14 +32,18 @@ def run_job(plan: Plan, folder: str, beam_args: Sequence[str]) -> None:
         with _quiet_beam(), threadpool_limits(1, "blas"):
             pipeline = beam.Pipeline(options=options)
             pipeline | WriteRecords(plan, folder)
-            result = pipeline.run()
-            # The Dask runner leaves its client open, to fail noisily once the cluster is gone.
-            with getattr(result, "client", contextlib.nullcontext()):
-                result.wait_until_finish()
+            run_to_end(pipeline)
     except Exception as failure:
         if message := user_message(failure):
             raise UserError(message) from None
         raise
+
+
+def run_to_end(pipeline: beam.Pipeline) -> None:
+    result = pipeline.run()
+    # The Dask runner leaves its client open, to fail noisily once the cluster is gone.
+    with getattr(result, "client", contextlib.nullcontext()):
+        result.wait_until_finish()
 
 
 def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.PipelineOptions:
@@ -50,6 +55,8 @@ def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.Pipe
     if not any(flag.startswith("--direct_num_workers") for flag in beam_args):
         threads = min(os.cpu_count() or 1, _MAX_LOCAL_THREADS)
         options.view_as(pipeline_options.DirectOptions).direct_num_workers = threads
+    if "dask" in standard.runner and not any(flag.startswith(_DASK_PARTITION_FLAGS) for flag in beam_args):
+        return make_options([*beam_args, "--dask_partition_size=1"], folder)
     setup = options.view_as(pipeline_options.SetupOptions)
     setup.save_main_session = False  # Workers need nothing from __main__.
     if "dataflow" in standard.runner.lower():

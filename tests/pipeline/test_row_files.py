@@ -106,6 +106,8 @@ def test_translation_matches_columns_by_name(put):
     domain = Domain(name="d", kind="vector", shape=(2,), dtype="float32", counts={}, columns=("x", "y"))
     [chunk] = codec_for("vector").read(put("t.csv", "y,note,id,x\n20,fine,007,1.5\n"), domain)
     assert (chunk.ids, chunk.rows.tolist()) == (["007"], [[1.5, 20]])
+    [chunk] = codec_for("vector").read(put("t.csv", "Y,X\n20,1.5\n"), domain)
+    assert chunk.rows.tolist() == [[1.5, 20]]
     with pytest.raises(UserError, match="no column 'y'"):
         next(codec_for("vector").read(put("t.csv", "x,z\n1,2\n"), domain))
 

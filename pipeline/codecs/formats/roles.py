@@ -73,8 +73,12 @@ def only_number_rows(cells: Sequence[str]) -> bool:
 
 
 def positions(wanted: Sequence[str], names: Sequence[str], path: str) -> list[int]:
-    """Where each wanted column is."""
+    """Where each wanted column is. A name may differ in case, where that leaves no doubt."""
     counts = collections.Counter(names)
+    if not counts.keys() >= set(wanted):
+        folded_wanted, folded = ([name.casefold() for name in each] for each in (wanted, names))
+        if len(set(folded_wanted)) == len(wanted) and set(folded) >= set(folded_wanted):
+            return positions(folded_wanted, folded, path)
     for name in wanted:
         if not counts[name]:
             raise UserError(f"{path} has no column '{name}'. The nearest is '{nearest(name, names)}'.")
