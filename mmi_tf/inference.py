@@ -11,6 +11,7 @@ import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from mmi_tf import storage
+from mmi_tf.fitted_prior import Prior
 from mmi_tf.inputs import as_batch
 from mmi_tf.models import make_translator
 from mmi_tf.run_folder import RunFolder, RunState
@@ -20,6 +21,8 @@ from pipeline.settings import nearest
 
 BATCH_NUMBERS = 2**19
 """Work goes through the networks in pieces of about this many input or output values."""
+VARIETY = 0.2
+"""`vary` moves a vector latent by this share of the difference between two draws from the prior."""
 
 
 class TrainedModel:
@@ -46,6 +49,8 @@ class TrainedModel:
             "translators": self.translator.count_params(),
             "critics": state.critic_parameters,
         }
+        vector_latent = self.has_latent and not self.graphs.keeps_size
+        self.prior = Prior.standard(self.graphs.latent_spec.shape[-1]) if vector_latent else None
         self._function = functools.cache(self._trace)
 
     @classmethod
@@ -53,6 +58,8 @@ class TrainedModel:
         run.require_weights()
         model = cls(run.state)
         model.set_weights(storage.read_arrays(run.weights_file), run.weights_file)
+        if run.prior_file.exists():
+            model.prior = Prior(**storage.read_arrays(run.prior_file))
         return model
 
     def set_weights(self, arrays: Mapping[str, np.ndarray], origin: Path) -> None:
@@ -98,19 +105,24 @@ class TrainedModel:
         batches = self._batches(views)
         latents = [self.encode(x, name) for name, x in zip(views, batches, strict=True)]
         latent = np.average(latents, 0, self._weights(tuple(map(self.index, views)), self.index(target)))
-        deviation = self.config.model.latent_noise or self.config.model.prior_noise
         random = np.random.default_rng(seed)
-        outputs = [self.decode(random.normal(latent, deviation), target) for _ in range(samples)]
+
+        def noise() -> np.ndarray:
+            if self.prior is None:
+                return random.normal(0, self.config.model.prior_noise, latent.shape)
+            return VARIETY * (self.prior.draw(len(latent), random) - self.prior.draw(len(latent), random))
+
+        outputs = [self.decode(latent + noise(), target) for _ in range(samples)]
         return np.stack([self.graphs.restore_size(y, batches[0], self.index(target)) for y in outputs])
 
     def sample(self, count: int, seed: int = 0) -> dict[str, np.ndarray]:
         """`count` whole tuples from the joint distribution: draws of z, decoded by every domain."""
         self._require_latent("Sampling")
-        if self.graphs.keeps_size:
+        if self.prior is None:
             raise UserError(
                 "A ResNet's prior lies around real examples. Use vary() on some instead of sample()."
             )
-        latent = np.random.default_rng(seed).normal(size=(count, self.graphs.latent_spec.shape[-1]))
+        latent = self.prior.draw(count, np.random.default_rng(seed))
         return {name: self.decode(latent, name) for name in self.domains}
 
     def index(self, domain: str) -> int:

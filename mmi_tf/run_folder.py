@@ -56,6 +56,7 @@ class RunFolder:
         self.config_file = self.path / "config.yaml"
         self.weights_file = self.path / "weights.npz"
         self.base_weights_file = self.path / "frozen_weights.npz"
+        self.prior_file = self.path / "prior.npz"
         self.mined_file = self.path / "mined_pairs.npz"
         self.history_file = self.path / "history.json"
         self.metrics_file = self.path / "metrics.json"

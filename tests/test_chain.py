@@ -50,6 +50,13 @@ def test_a_short_run_learns_and_leaves_every_artifact(finished, data):
     )
 
 
+def test_sampled_tuples_look_like_the_data_and_belong_together(finished, data):
+    drawn, real = mmi_tf.load(finished).sample(2000), {name: np.load(data / f"{name}.npy") for name in "ab"}
+    np.testing.assert_allclose(drawn["a"].std(0), real["a"].std(0), rtol=0.2)
+    correlations = [np.corrcoef(each["a"], each["b"], rowvar=False) for each in (drawn, real)]
+    np.testing.assert_allclose(*correlations, atol=0.15)
+
+
 def test_a_finished_run_does_nothing_even_from_its_own_config(run, data, capsys):
     before = times(run)
     mmi_tf.train_run(None, run, data, SETTINGS)

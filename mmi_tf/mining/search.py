@@ -103,9 +103,9 @@ def _candidates(views: list[str], seeds: np.ndarray) -> list[Candidate]:
 
 def _rigid_trial(x: np.ndarray, y: np.ndarray, seeds: np.ndarray | None = None) -> Matching:
     x, y = procrustes.align(x, y, seeds, PROCRUSTES_TRIAL_POINTS)
-    # Every method chooses partners among equally many points, or scores would not compare.
-    x, y = x[:TRIAL_POINTS], y[:TRIAL_POINTS]
-    return procrustes.nearest(x, y)[0], procrustes.nearest(y, x)[0]
+    # Scores compare only if every method must use up equally many points, each once.
+    coupling = transport.assign(x[:TRIAL_POINTS], y[:TRIAL_POINTS])
+    return coupling.argmax(1), coupling.argmax(0)
 
 
 def _rigid_pairs(x: np.ndarray, y: np.ndarray, seeds: np.ndarray | None = None) -> np.ndarray:

@@ -15,12 +15,17 @@ ROUNDS = 40
 
 def couple(x: np.ndarray, y: np.ndarray, guesses: np.ndarray | None = None) -> np.ndarray:
     """[len(x), len(y)]: how much of each point of `x` goes to each of `y`, starting from `guesses` in y."""
-    start = None if guesses is None else ot.emd([], [], ot.dist(guesses, y).astype(float), numItermax=10**7)
+    start = None if guesses is None else assign(guesses, y)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a coupling that has not quite converged is judged by its score
         return ot.gromov.gromov_wasserstein(
             _geodesics(x), _geodesics(y), G0=start, symmetric=True, max_iter=ROUNDS, tol_rel=1e-5
         )
+
+
+def assign(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The cheapest coupling of two clouds that share a space."""
+    return ot.emd([], [], ot.dist(x, y).astype(float), numItermax=10**7)
 
 
 def partners(coupling: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -13,6 +13,12 @@ def normalized_relu(x: tf.Tensor) -> tf.Tensor:
     return tf.nn.relu(instance_norm(x))
 
 
+def bilinear_kernel(shape: Shape, dtype: str | None = None) -> tf.Tensor:
+    """Random across channels but smooth in space: a random kernel paints a lasting checkerboard."""
+    taps = tf.constant([0.5, 1, 0.5])
+    return taps[:, None, None, None] * taps[:, None, None] * keras.random.normal(shape[2:], stddev=0.04)
+
+
 class ResnetBackbone(Backbone):
     has_feature_map = True
     size_multiple = 4
@@ -36,9 +42,9 @@ class ResnetBackbone(Backbone):
         return self.chain(
             self.next_to_latent("decoder", self._block()),
             *(self._block() for _ in range(self.config.blocks - 1)),
-            self._convolution(2, 3, stride=2, layer=keras.layers.Conv2DTranspose),
+            self._upsampling(2),
             normalized_relu,
-            self._convolution(1, 3, stride=2, layer=keras.layers.Conv2DTranspose),
+            self._upsampling(1),
             normalized_relu,
             self._output(shape[-1], 7),
         )
@@ -70,11 +76,10 @@ class ResnetBackbone(Backbone):
         size: int,
         stride: int = 1,
         use_bias: bool = False,  # instance norm would subtract it
-        layer: type[keras.Layer] = keras.layers.Conv2D,
     ) -> keras.Layer:
         filters = multiple * picked(self.config.filters)
         initializer = keras.initializers.RandomNormal(stddev=0.02)
-        return layer(
+        return keras.layers.Conv2D(
             filters,
             size,
             stride,
@@ -82,6 +87,12 @@ class ResnetBackbone(Backbone):
             use_bias=use_bias,
             kernel_initializer=initializer,
             dtype=self.policy,
+        )
+
+    def _upsampling(self, multiple: int) -> keras.Layer:
+        filters = multiple * picked(self.config.filters)
+        return keras.layers.Conv2DTranspose(
+            filters, 3, 2, "same", use_bias=False, kernel_initializer=bilinear_kernel, dtype=self.policy
         )
 
     def _output(self, channels: int, size: int) -> keras.Layer:

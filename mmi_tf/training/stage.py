@@ -2,10 +2,13 @@
 
 import numpy as np
 import tensorflow as tf
+from threadpoolctl import threadpool_limits
 
 from mmi_tf import continuation, cross_validation, defaults, extension, storage
 from mmi_tf.cluster import Cluster
 from mmi_tf.config import Config
+from mmi_tf.fitted_prior import MAX_LATENTS, Prior
+from mmi_tf.inference import TrainedModel
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.training.batches import Pairing
 from mmi_tf.training.devices import Devices, fastest_precision, find_devices, has_gpu
@@ -45,6 +48,21 @@ def _train(run: RunFolder, records: Records, requested: Config, devices: Devices
     )
     with run.stage("train", steps):
         trainer.train(steps)
+        if devices.is_chief:
+            _fit_prior(run, records)
+
+
+def _fit_prior(run: RunFolder, records: Records) -> None:
+    model = TrainedModel.from_run(run)
+    if model.prior is None:
+        return
+    latents = []
+    for domain in records.manifest.domains:
+        rows = np.arange(min(domain.counts["train"], max(MAX_LATENTS // len(model.domains), 1)))
+        for piece in np.array_split(rows, len(rows) // 256 + 1):
+            latents.append(model.encode(records.read(domain.name, "train", piece), domain.name))
+    with threadpool_limits(1):
+        storage.write_arrays(run.prior_file, Prior.fit(np.concatenate(latents))._asdict())
 
 
 def _start(run: RunFolder, records: Records, requested: Config, devices: Devices) -> None:
