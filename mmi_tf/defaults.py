@@ -53,7 +53,7 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
     values: dict[str, Any] = {**recipes.COMMON, **recipe.values, "model.backbone": backbone}
     values["train.batch_size"] = math.ceil(values["train.batch_size"] / machine.replicas) * machine.replicas
     given = config.flat()
-    if backbone == "dense" and config.model.method == "mmi_ali" and config.train.input_noise is None:
+    if config.model.method == "mmi_ali" and "train.input_noise" not in recipe.values:
         values["train.input_noise"] = cross_validation.noise_by_domain(records, usable)
     values["train.critic_learning_rate"] = given["train.learning_rate"] or values["train.learning_rate"]
     values["train.compile"] = machine.has_gpu or _compiling_pays(

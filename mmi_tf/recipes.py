@@ -9,6 +9,7 @@ from pipeline.manifest import Domain
 FEW_PICTURES = 2000
 MANY_PAIRS = 1000
 FEW_COLUMNS = 8
+EMBEDDING_COLUMNS = 64
 
 
 class Situation(NamedTuple):
@@ -59,6 +60,8 @@ def recipe_for(situation: Situation) -> Recipe:
         recipe = _photographs(situation)
     elif any(len(domain.shape) == 3 for domain in situation.domains):
         recipe = _small_pictures(situation)
+    elif situation.pairs and all(map(_is_embedding, situation.domains)):
+        recipe = _paired_embeddings(situation)
     else:
         recipe = _paired_vectors(situation) if situation.pairs else _unpaired_vectors(situation)
     values: dict[str, Any] = recipe.values
@@ -109,6 +112,26 @@ def _photographs(situation: Situation) -> Recipe:
     return Recipe(
         "photographs" + (", few of them" * few) + (" on a GPU" if situation.has_gpu else " on a CPU"), values
     )
+
+
+def _is_embedding(domain: Domain) -> bool:
+    """Many columns, and rows of unit length."""
+    squared_length = np.square(domain.mean).sum() + np.square(domain.std).sum()
+    return domain.shape[0] >= EMBEDDING_COLUMNS and bool(abs(squared_length - 1) < 0.01)
+
+
+def _paired_embeddings(situation: Situation) -> Recipe:
+    """Embedding spaces are close to rotations of each other, so the cycles can teach what few pairs can't."""
+    recipe = _paired_vectors(situation)
+    values = recipe.values | {
+        "model.latent_size": min(max(domain.shape[0] for domain in situation.domains), 384),
+        "model.width": 64,
+        "loss.data_cycle": 90.0,
+        "train.learning_rate": 1e-3,
+        "train.weight_decay": 0.0,
+        "train.input_noise": {},
+    }
+    return recipe._replace(reason=f"embeddings with {situation.pairs} tuples", values=values)
 
 
 def _paired_vectors(situation: Situation) -> Recipe:

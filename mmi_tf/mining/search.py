@@ -14,6 +14,7 @@ MIN_POINTS = 30
 SCORED_POINTS = 400
 TRIAL_POINTS, TRANSPORT_POINTS = 400, 1200
 PROCRUSTES_TRIAL_POINTS = 2000
+FEWEST_MUTUAL_SHARE = 0.2
 REQUIRED_GAIN = 0.25
 """A match must remove this share of the distortion that remains when structureless data is matched."""
 
@@ -112,7 +113,11 @@ def _rigid_pairs(x: np.ndarray, y: np.ndarray, seeds: np.ndarray | None = None) 
     x, y = procrustes.align(x, y, seeds)
     forward, backward = procrustes.nearest(x, y)[0], procrustes.nearest(y, x)[0]
     mutual = np.flatnonzero(backward[forward] == np.arange(len(x)))
-    return np.stack([mutual, forward[mutual]], axis=1)
+    if len(mutual) >= FEWEST_MUTUAL_SHARE * min(len(x), len(y)):
+        return np.stack([mutual, forward[mutual]], axis=1)
+    # So few agree that the clouds are blurred or unevenly dense, and those few would cover little of them.
+    assigned = transport.assign(x[:TRANSPORT_POINTS], y[:TRANSPORT_POINTS]).argmax(1)
+    return np.stack([np.arange(len(assigned)), assigned], axis=1)
 
 
 def _transport_trial(x: np.ndarray, y: np.ndarray, points: int = TRIAL_POINTS) -> Matching:
