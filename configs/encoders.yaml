@@ -1,5 +1,5 @@
 # python -m mmi_tf.train --config encoders --data DIR
-# Aligns three sentence encoders from 1% of pairs. Embedding takes a few minutes on two cores, once.
+# Aligns three sentence encoders from 1% of pairs. Embedding takes seven minutes on two cores, once.
 # DIR holds train.csv and test.csv with a column text. It needs the text extra.
 data:
   text_column: text

@@ -9,6 +9,6 @@ data:
   pairing: row
   paired_fraction: 0.1
 train:
-  steps: 4000
+  steps: 3000
 evaluate:
   max_examples: 10000

@@ -13,6 +13,7 @@ CONDITIONS: dict[str, Callable[[Metrics], object]] = {
     "records": lambda metrics: metrics["records"],
     "splits": lambda metrics: metrics["split"],
     "shares of pairs": lambda metrics: metrics["paired_fraction"],
+    "distances for matching": lambda metrics: metrics["match_on"],
     "ignored classes": lambda metrics: metrics["ignore_classes"],
     "extractors": lambda metrics: {name: each["name"] for name, each in metrics["extractors"].items()},
     "sample sizes": lambda metrics: {

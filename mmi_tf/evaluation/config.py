@@ -27,6 +27,8 @@ class EvaluateConfig(Section):
     extractor: str = "auto"
     """The network behind FID, KID and the Inception score: `auto`, `classifier` (trained on the domain's
     labels), `inception`, `none`, or the path of a folder that holds TF-GAN's Inception SavedModel."""
+    match_on: Literal["standardised_columns", "unit_rows"] = "standardised_columns"
+    """Where FOSCTTM and top-1 measure distances between vectors. Single-cell work uses unit rows."""
     ignore_classes: tuple[int, ...] = ()
     """Label map values, such as "unlabelled", that pixel accuracy and mean IoU leave out."""
     show_examples: bool = True

@@ -67,6 +67,7 @@ def _evaluate(
         "seed": config.seed,
         "geometry_draws": config.geometry_draws,
         "paired_fraction": paired_fraction,
+        "match_on": config.match_on,
         "ignore_classes": list(config.ignore_classes),
         "parameters": {part: int(count) for part, count in model.parameter_counts.items()},
         "domains": {

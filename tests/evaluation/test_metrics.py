@@ -7,12 +7,15 @@ import scipy.spatial
 import skimage.metrics
 import sklearn.metrics
 
+from mmi_tf.evaluation.config import EvaluateConfig
+from mmi_tf.evaluation.kinds import kind_of
 from mmi_tf.evaluation.metrics import geometry_score, matching, segmentation, squared_error
 from mmi_tf.evaluation.metrics.distances import squared_distances
 from mmi_tf.evaluation.metrics.modes import mode_coverage
 from mmi_tf.evaluation.metrics.mrr import mrr
 from mmi_tf.evaluation.metrics.ssim import ssim
 from mmi_tf.evaluation.metrics.wasserstein import wasserstein
+from tests.support import vector_domain
 
 
 @pytest.fixture
@@ -111,3 +114,10 @@ def test_geometry_score_counts_loops(random):
     assert (circle.argmax(), two_circles.argmax()) == (1, 2)
     assert geometry_score.geometry_score(circle, shifted_circle) < 0.01
     assert geometry_score.geometry_score(circle, two_circles) > 1
+
+
+@pytest.mark.parametrize(("match_on", "top1"), [("standardised_columns", 0.5), ("unit_rows", 1)])
+def test_unit_rows_match_by_direction_alone(match_on, top1):
+    kind = kind_of(vector_domain("cells", 2))
+    partners, outputs = np.float32([[10, 0], [1, 1]]), np.float32([[1, 0], [1, 1]])
+    assert kind.score_pairs(outputs, partners, EvaluateConfig(match_on=match_on))["top1"] == top1

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.evaluation.kinds.base import Context, Kind, Scores
@@ -39,11 +40,10 @@ class VectorKind(Kind):
         return examples * self._std + self._mean
 
     def score_pairs(self, outputs: np.ndarray, partners: np.ndarray, config: EvaluateConfig) -> Scores:
-        return {
-            "mse": mse(outputs, partners),
-            "r2": r2(outputs, partners),
-            **score_matches(outputs, partners),
-        }
+        matched = [outputs, partners]
+        if config.match_on == "unit_rows":
+            matched = [normalize(self.unscale(rows)) for rows in matched]
+        return {"mse": mse(outputs, partners), "r2": r2(outputs, partners), **score_matches(*matched)}
 
     def set_scorer(self, context: Context) -> "CloudScorer":
         return CloudScorer(self, context)
