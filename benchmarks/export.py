@@ -8,9 +8,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-from mmi_tf import backend, storage
+from mmi_tf import storage
 from mmi_tf.config import load_config
 from mmi_tf.run_folder import RunFolder, RunState
+from pipeline import backend
 from pipeline.manifest import Domain, Manifest
 
 MOST_SECONDS = 60

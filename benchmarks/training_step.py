@@ -16,9 +16,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from mmi_tf import backend, defaults
+from mmi_tf import defaults
 from mmi_tf.config import load_config
 from mmi_tf.run_folder import RunFolder, RunState
+from pipeline import backend
 from pipeline.prepare import prepare
 
 PAPERS_RESNET = (

@@ -37,8 +37,8 @@ def train_run(
 
 def load(run_dir: str | Path) -> "TrainedModel":
     """The model in a run folder, with `translate`, `encode`, `decode` and `sample` on NumPy arrays."""
-    from mmi_tf import backend
     from mmi_tf.run_folder import RunFolder
+    from pipeline import backend
 
     run = RunFolder(run_dir)
     run.require_weights()

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import mmi_tf
-from mmi_tf import backend, continuation, defaults, extension, storage
+from mmi_tf import continuation, defaults, extension, storage
 from mmi_tf.cluster import Cluster
 from mmi_tf.config import Config
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.run_folder import RunFolder
+from pipeline import backend
 from pipeline.prepare import prepare
 from pipeline.records import Records
 

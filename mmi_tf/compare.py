@@ -59,7 +59,7 @@ def _preference_page(runs: dict[str, dict[str, Any]], trials: int, records_path:
         raise UserError("the runs were scored on different records.")
 
     import mmi_tf
-    from mmi_tf import backend
+    from pipeline import backend
 
     backend.start()
     from mmi_tf.evaluation.preference import render_preference

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from mmi_tf import backend, defaults, storage
+from mmi_tf import defaults, storage
 from mmi_tf.config import load_config
 from mmi_tf.run_folder import RunFolder, RunState
+from pipeline import backend
 from pipeline.manifest import Domain, Manifest
 
 COUNTS = {"train": 32, "validation": 0, "test": 8}

@@ -9,12 +9,12 @@ import time
 
 import pytest
 
-from mmi_tf import backend
+from pipeline import backend
 from tests.tables import assert_same_arrays, finish, last_checkpoint, start_training, write_tables
 
 SETTINGS = ("train.steps=60", "train.checkpoint_every=5", "train.learning_rate=1e-4")
 TWO_DEVICES = """
-from mmi_tf import backend
+from pipeline import backend
 backend.start()
 import tensorflow as tf
 [cpu] = tf.config.list_physical_devices("CPU")
@@ -27,7 +27,7 @@ def signal_inside(function, number, call=1):
     module, path = function.split(":")
     return f"""
 import itertools, os
-from mmi_tf import backend
+from pipeline import backend
 backend.start()
 import {module} as module
 original, calls = module.{path}, itertools.count(1)
@@ -134,7 +134,8 @@ def test_two_workers_agree_and_resume_after_one_is_killed(data, tmp_path, undist
     run = tmp_path / "run"
     report_weights = """
 import atexit, hashlib
-from mmi_tf import backend, storage
+from mmi_tf import storage
+from pipeline import backend
 backend.start()
 from mmi_tf.training.trainer import Trainer
 train = Trainer.train

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import requests
 
-from mmi_tf import backend
+from pipeline import backend
 from pipeline.errors import UserError
 
 

@@ -2,13 +2,12 @@
 
 import dataclasses
 import itertools
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from pipeline import files
+from pipeline import backend, files
 from pipeline.codecs.picture_files import PictureFile
 from pipeline.config import DomainConfig
 from pipeline.errors import UserError
@@ -131,7 +130,7 @@ def _row(value: Any) -> str | np.ndarray:
 
 
 def _import_tfds() -> Any:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    backend.start()
     import tensorflow_datasets as tfds
 
     # Otherwise TFDS may look for the dataset in its own bucket, asking a metadata server who we are.

@@ -1,3 +1,3 @@
-from mmi_tf import backend
+from pipeline import backend
 
 backend.start()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import pytest
 
 import mmi_tf
-from mmi_tf import backend
+from pipeline import backend
 from tests.support import image_domain, label_domain, make_run, vector_domain
 
 RESNET = ["model.backbone=resnet"]

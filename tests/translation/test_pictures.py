@@ -6,9 +6,9 @@ import pytest
 import tifffile
 from PIL import Image
 
-from mmi_tf import backend
 from mmi_tf.translation import worker
 from mmi_tf.translation.names import stems
+from pipeline import backend
 from tests.translation.examples import files_in, read_picture, read_table, write_picture, write_table
 
 
