@@ -6,6 +6,8 @@ from pipeline.errors import UserError
 from pipeline.manifest import Manifest
 from pipeline.records import Records
 
+BUDGET_FOR_STEPS = 0.95
+"""The rest of a time budget is left for checkpoints and pictures."""
 # These don't change what a step does. The data section is compared through the records that it gives.
 _FREE_KEYS = ("train.steps", "train.max_minutes", "train.checkpoint_every", "evaluate.", "gate.", "data.")
 
@@ -44,7 +46,7 @@ def wanted_steps(state: RunState, config: Config) -> int | None:
         return train.steps or picked(state.config.train.steps)
     if state.steps_per_minute is None:
         return None
-    affordable = max(int(train.max_minutes * state.steps_per_minute), 1)
+    affordable = max(int(BUDGET_FOR_STEPS * train.max_minutes * state.steps_per_minute), 1)
     return min(affordable, train.steps or state.useful_steps or affordable)
 
 

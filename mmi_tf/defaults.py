@@ -43,9 +43,8 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
         backbone=backbone,
         domains=manifest.domains,
         pairs=len(usable),
-        all_paired=all(
-            (rows >= 0).sum() == d.counts["train"] for d, rows in zip(manifest.domains, pairs.T, strict=True)
-        ),
+        all_paired=bool((pairs >= 0).all())
+        and all(d.counts["train"] == len(pairs) for d in manifest.domains),
         extends=config.model.extends is not None,
         has_gpu=machine.has_gpu,
     )
@@ -96,20 +95,16 @@ def check_fit(config: Config, manifest: Manifest) -> None:
             f"A ResNet needs pictures of one size, at least {SMALLEST_RESNET_PICTURE} px a side, "
             "in every domain. Set data.image_size, or model.backbone=dcgan."
         )
-    if config.data.fit == "crop" and (
-        config.model.backbone not in (None, "resnet") or not _fits_resnet(manifest)
+    if _cuts_pictures(config, manifest) and not (
+        config.model.backbone in (None, "resnet") and _fits_resnet(manifest)
     ):
-        raise UserError("data.fit=crop needs model.backbone=resnet, and pictures in every domain.")
+        raise UserError("data.fit=crop and train.crop_and_flip need a ResNet, and pictures in every domain.")
     if config.model.method == "stargan" and len({domain.shape[:-1] for domain in manifest.domains}) > 1:
         raise UserError(
             "StarGAN's one generator needs domains that are all vectors or all pictures of one size."
         )
     if config.model.method == "cyclegan" and config.loss.identity and not recipes.are_alike(manifest.domains):
         raise UserError("CycleGAN's loss.identity needs domains of one kind and shape.")
-    if config.train.crop_and_flip and (
-        config.model.backbone not in (None, "resnet") or not _fits_resnet(manifest)
-    ):
-        raise UserError("train.crop_and_flip needs model.backbone=resnet.")
 
 
 def check_batch(config: Config, replicas: int) -> None:
@@ -125,6 +120,10 @@ def _compiling_pays(situation: recipes.Situation, steps: int) -> bool:
     return situation.backbone == "dense" and widest <= NARROW and steps >= LONG_RUN
 
 
+def _cuts_pictures(config: Config, manifest: Manifest) -> bool:
+    return bool(config.train.crop_and_flip) or any(domain.fit == "crop" for domain in manifest.domains)
+
+
 def _fits_resnet(manifest: Manifest) -> bool:
     [size, *others] = {domain.shape[:-1] for domain in manifest.domains}
     return not others and len(size) == 2 and min(size) >= SMALLEST_RESNET_PICTURE
@@ -138,7 +137,7 @@ def _pick_backbone(config: Config, records: Records, pairs: np.ndarray) -> tuple
         return "dense", "every domain holds vectors"
     if not _fits_resnet(records.manifest):
         return "dcgan", "the domains are too small or too unlike in shape to share a feature map"
-    if config.data.fit == "crop" or config.train.crop_and_flip:
+    if _cuts_pictures(config, records.manifest):
         return "resnet", "training cuts the pictures"
     if max(domains[0].shape[:2]) <= SMALL_PICTURE:
         return "dcgan", "the pictures are small enough for a vector latent, which can also move their parts"

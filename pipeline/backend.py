@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import tempfile
+import threading
 
 # Written by C++ before any log level applies, or to say that a machine with no GPU has no GPU driver.
 _NOISE = re.compile(
@@ -12,14 +13,20 @@ _NOISE = re.compile(
     rb"|.*failed call to cuInit.*(\(303\)|NO_DEVICE).*(\n=== Source Location Trace.*(\n\S+:\d+)*)?|)\n",
     re.MULTILINE,
 )
+_STARTING = threading.Lock()
 
 
 def without_noise(log: bytes) -> bytes:
     return _NOISE.sub(b"", log)
 
 
-@functools.cache
 def start() -> None:
+    with _STARTING:  # two threads swapping standard error at once would lose it
+        _start_once()
+
+
+@functools.cache
+def _start_once() -> None:
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")

@@ -78,6 +78,14 @@ def test_more_steps_continue_and_renew_the_later_stages(run, data, capsys):
     assert (run / "metrics.json").read_text() != before
 
 
+def test_weights_without_a_checkpoint_are_not_trained_over(run, data):
+    shutil.rmtree(run / "checkpoints")
+    before = (run / "weights.npz").read_bytes()
+    with pytest.raises(UserError, match="no checkpoint"):
+        mmi_tf.train_run(None, run, data, [*SETTINGS, "train.steps=630"])
+    assert (run / "weights.npz").read_bytes() == before
+
+
 def test_a_damaged_checkpoint_falls_back_and_ends_with_the_same_weights(run, finished, data, capsys):
     newest = max((run / "checkpoints").iterdir())
     newest.write_bytes(newest.read_bytes()[:-500])
@@ -205,7 +213,7 @@ def test_a_time_budget_becomes_steps_once(tmp_path, data, capsys, monkeypatch):
     budget = [*QUICK, "train.compile=false", "train.max_minutes=0.002"]
     run = RunFolder(mmi_tf.train_run(None, tmp_path / "timed", data, budget))
     steps = run.config.train.steps
-    assert steps == max(int(0.002 * run.state.steps_per_minute), 1)
+    assert steps == max(int(0.95 * 0.002 * run.state.steps_per_minute), 1)
     mmi_tf.train_run(None, run.path, data, budget)
     assert f"Training is finished, at {steps} steps" in capsys.readouterr().out
     # Measuring the speed leaves no trace in the weights.
@@ -222,3 +230,24 @@ def test_a_new_domain_is_learnt_and_the_old_directions_stay_bit_for_bit(finished
     np.testing.assert_array_equal(new.translate(a, "a", "c"), old.translate(a, "a", "c"))
     scores = json.loads((extended / "metrics.json").read_text())["directions"]
     assert min(scores["a_to_d"]["r2"], scores["d_to_b"]["r2"]) > 0.8
+
+
+def test_pictures_are_learnt_and_drawn_in_tensorboard_unless_examples_are_hidden(tmp_path):
+    digits = {
+        "upright": {"source": "digits"},
+        "left": {"derive_from": "upright", "rotate": 90},
+    }
+    config = {
+        "data": {"domains": digits, "pairing": "row", "limit": 600},
+        "model": {"filters": 8, "width": 128},
+        "train": {"steps": 250, "batch_size": 16},
+        "evaluate": {"extractor": "none"},
+    }
+    shown = mmi_tf.train_run(config, tmp_path / "shown")
+    scores = json.loads((shown / "metrics.json").read_text())["mean"]
+    assert scores["ssim"] > 0.45 > 2 * scores["rivals"]["mean"]["ssim"]
+    hidden = mmi_tf.train_run(
+        config, tmp_path / "hidden", overrides=["evaluate.show_examples=false", "train.steps=2"]
+    )
+    has_pictures = [b"\x89PNG" in next((run / "logs").iterdir()).read_bytes() for run in (shown, hidden)]
+    assert has_pictures == [True, False]

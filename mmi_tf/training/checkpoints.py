@@ -28,7 +28,8 @@ class Checkpoints:
         path = self.folder / f"step-{step:09d}.npz"
         storage.write_arrays(path, arrays)
         # One from a later step is one that could not be restored.
-        for stale in set(self._paths()) - set([kept for kept in self._paths() if kept <= path][:KEPT]):
+        kept = [each for each in self._paths() if each <= path][:KEPT]
+        for stale in {*self._paths(), *self.folder.glob(".step-*.partial")} - set(kept):
             stale.unlink()
 
     def restore(self, state: Mapping[str, keras.Variable]) -> None:

@@ -64,6 +64,10 @@ class Trainer:
         """Restores the newest checkpoint and returns its step."""
         Checkpoints(self.run.checkpoints).restore(self.model.state())
         step = int(self.model.step.numpy())
+        if not step and self.run.weights_file.exists():
+            raise UserError(
+                f"{self.run.path} has trained weights but no checkpoint, so it can't go on. Use a new --run-dir."
+            )
         if len(set(self.devices.gather(step))) > 1:
             raise UserError(
                 f"The workers see different checkpoints in {self.run.path}. Put it on a shared disk."
