@@ -15,8 +15,9 @@ def normalized_relu(x: tf.Tensor) -> tf.Tensor:
 
 def bilinear_kernel(shape: Shape, dtype: str | None = None) -> tf.Tensor:
     """Random across channels but smooth in space: a random kernel paints a lasting checkerboard."""
+    channels = keras.initializers.RandomNormal(stddev=0.04)(shape[2:])
     taps = tf.constant([0.5, 1, 0.5])
-    return taps[:, None, None, None] * taps[:, None, None] * keras.random.normal(shape[2:], stddev=0.04)
+    return taps[:, None, None, None] * taps[:, None, None] * channels
 
 
 class ResnetBackbone(Backbone):

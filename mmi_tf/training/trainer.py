@@ -66,7 +66,7 @@ class Trainer:
         step = int(self.model.step.numpy())
         if not step and self.run.weights_file.exists():
             raise UserError(
-                f"{self.run.path} has trained weights but no checkpoint, so it can't go on. Use a new --run-dir."
+                f"{self.run.path} has weights but no checkpoint, so it can't go on. Use a new --run-dir."
             )
         if len(set(self.devices.gather(step))) > 1:
             raise UserError(
