@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 
-from pipeline.records import Records
-
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.evaluation.kinds import kind_of
 from mmi_tf.evaluation.pages import data_uri, render
 from mmi_tf.evaluation.pictures import as_images
 from mmi_tf.evaluation.samples import ScoredSample
 from mmi_tf.evaluation.translator import Translator
+from pipeline.records import Records
 
 
 def render_preference(

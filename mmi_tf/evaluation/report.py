@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PIL import Image
-from pipeline.records import Records
 
 from mmi_tf.evaluation import tables
 from mmi_tf.evaluation.catalog import RIVALS
@@ -16,6 +15,7 @@ from mmi_tf.evaluation.pictures import direction_grid
 from mmi_tf.evaluation.samples import ScoredSample
 from mmi_tf.evaluation.sentences import nearest_sentences
 from mmi_tf.evaluation.translator import Translator
+from pipeline.records import Records
 
 
 def render_report(

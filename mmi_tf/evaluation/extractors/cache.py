@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import filelock
 import numpy as np
-from pipeline.cache import cache_folder
 
 from mmi_tf import storage
+from pipeline.cache import cache_folder
 
 
 def cached_arrays(
