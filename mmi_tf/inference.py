@@ -104,12 +104,12 @@ class TrainedModel:
         self._require_latent("Drawing varied outputs")
         batches = self._batches(views)
         latents = [self.encode(x, name) for name, x in zip(views, batches, strict=True)]
-        latent = np.average(latents, 0, self._weights(tuple(map(self.index, views)), self.index(target)))
+        latent: np.ndarray = np.average(latents, 0, self._weights(tuple(map(self.index, views)), self.index(target)))
         random = np.random.default_rng(seed)
 
         def noise() -> np.ndarray:
             if self.prior is None:
-                return random.normal(0, self.config.model.prior_noise, latent.shape)
+                return self.config.model.prior_noise * random.standard_normal(np.shape(latent))
             return VARIETY * (self.prior.draw(len(latent), random) - self.prior.draw(len(latent), random))
 
         outputs = [self.decode(latent + noise(), target) for _ in range(samples)]
