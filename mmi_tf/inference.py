@@ -104,7 +104,9 @@ class TrainedModel:
         self._require_latent("Drawing varied outputs")
         batches = self._batches(views)
         latents = [self.encode(x, name) for name, x in zip(views, batches, strict=True)]
-        latent: np.ndarray = np.average(latents, 0, self._weights(tuple(map(self.index, views)), self.index(target)))
+        latent: np.ndarray = np.average(
+            latents, 0, self._weights(tuple(map(self.index, views)), self.index(target))
+        )
         random = np.random.default_rng(seed)
 
         def noise() -> np.ndarray:
