@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,28 +66,29 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
         values["train.precision"] = machine.fastest_precision if gains else "float32"
 
     reasons = [f"Picked model.backbone={backbone}: {why}."] if why else []
-    if backbone != "resnet":
-        sizes = {f"{d.shape[0]}x{d.shape[1]}" for d in manifest.domains if len(d.shape) == 3}
-        reasons += [f"With a vector latent, every picture is resized to {', '.join(sorted(sizes))}."] * bool(
-            sizes
-        )
-    # config.yaml has the rest, which is the same for all data.
-    telling = {
-        *recipe.values,
-        "train.precision",
-        *["train.input_noise"] * bool(values.get("train.input_noise")),
-    }
-    telling -= {"train.steps"} if config.train.max_minutes else set()
-    if shown := ", ".join(f"{key}={values[key]}" for key in sorted(telling & values.keys())):
-        reasons.append(textwrap.fill(f"Picked for {recipe.reason}: {shown}.", 110, subsequent_indent="  "))
+    reasons += _explain(config, situation, recipe, values)
     return Choice(config.replace(values), reasons, recipe.values["train.steps"] if recipe.overfits else None)
+
+
+def _explain(
+    config: Config, situation: recipes.Situation, recipe: recipes.Recipe, values: dict[str, Any]
+) -> Iterator[str]:
+    sizes = sorted({f"{d.shape[0]}x{d.shape[1]}" for d in situation.domains if len(d.shape) == 3})
+    if sizes and situation.backbone != "resnet":
+        yield f"With a vector latent, every picture is resized to {', '.join(sizes)}."
+    # config.yaml has the rest, which is the same for all data.
+    telling = {*recipe.values, "train.precision", "train.input_noise"} & values.keys()
+    if config.train.max_minutes:
+        telling.discard("train.steps")
+    if shown := ", ".join(f"{key}={values[key]}" for key in sorted(telling) if values[key] != {}):
+        yield textwrap.fill(f"Picked for {recipe.reason}: {shown}.", 110, subsequent_indent="  ")
 
 
 def check_fit(config: Config, manifest: Manifest) -> None:
     """Refuses a config that can't work on this data."""
     names = [domain.name for domain in manifest.domains]
-    for key, named in ((key, config.flat()[key]) for key in ("loss.pi", "loss.domains", "train.input_noise")):
-        if unknown := sorted(set(named or ()) - set(names)):
+    for key in ("loss.pi", "loss.domains", "train.input_noise"):
+        if unknown := sorted(set(config.flat()[key] or ()) - set(names)):
             raise UserError(
                 f"{key} names no domain '{unknown[0]}'. Did you mean '{nearest(unknown[0], names)}'?"
             )

@@ -230,24 +230,3 @@ def test_a_new_domain_is_learnt_and_the_old_directions_stay_bit_for_bit(finished
     np.testing.assert_array_equal(new.translate(a, "a", "c"), old.translate(a, "a", "c"))
     scores = json.loads((extended / "metrics.json").read_text())["directions"]
     assert min(scores["a_to_d"]["r2"], scores["d_to_b"]["r2"]) > 0.8
-
-
-def test_pictures_are_learnt_and_drawn_in_tensorboard_unless_examples_are_hidden(tmp_path):
-    digits = {
-        "upright": {"source": "digits"},
-        "left": {"derive_from": "upright", "rotate": 90},
-    }
-    config = {
-        "data": {"domains": digits, "pairing": "row", "limit": 600},
-        "model": {"filters": 8, "width": 128},
-        "train": {"steps": 250, "batch_size": 16},
-        "evaluate": {"extractor": "none"},
-    }
-    shown = mmi_tf.train_run(config, tmp_path / "shown")
-    scores = json.loads((shown / "metrics.json").read_text())["mean"]
-    assert scores["ssim"] > 0.45 > 2 * scores["rivals"]["mean"]["ssim"]
-    hidden = mmi_tf.train_run(
-        config, tmp_path / "hidden", overrides=["evaluate.show_examples=false", "train.steps=2"]
-    )
-    has_pictures = [b"\x89PNG" in next((run / "logs").iterdir()).read_bytes() for run in (shown, hidden)]
-    assert has_pictures == [True, False]

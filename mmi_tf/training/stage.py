@@ -43,9 +43,8 @@ def _train(run: RunFolder, records: Records, requested: Config, devices: Devices
     run.save(config=run.config.replace({"train.steps": steps}), critic_parameters=critic_parameters)
 
     where = f"{devices.replicas} replicas" if devices.replicas > 1 else "one device"
-    print(
-        f"{f'Resuming from step {done} of' if done else 'Training for'} {steps} steps on {where}.", flush=True
-    )
+    opening = f"Resuming from step {done} of" if done else "Training for"
+    print(f"{opening} {steps} steps on {where}.", flush=True)
     with run.stage("train", steps):
         trainer.train(steps)
         if devices.is_chief:
