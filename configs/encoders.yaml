@@ -10,5 +10,7 @@ data:
     minilm6: {path: "{split}.csv"}
     minilm12: {path: "{split}.csv", encoder: sentence-transformers/all-MiniLM-L12-v2}
     e5: {path: "{split}.csv", encoder: intfloat/e5-small-v2}
+train:
+  mine_pairs: true
 evaluate:
   max_examples: 1000

@@ -60,3 +60,11 @@ def test_known_pairs_settle_a_symmetry():
 def test_unrelated_domains_give_nothing(other, capsys):
     assert mine({"a": clusters(0)[0], "b": other}).shape == (0, 2)
     assert "found nothing" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("related", [True, False])
+def test_known_pairs_grow_in_a_shapeless_cloud_only_if_they_hold(related):
+    points, noise = np.random.default_rng(0).normal(size=(2, ROWS, 24))
+    other = embedded(points + 0.2 * noise if related else noise, 30)
+    tuples = mine({"a": points, "b": other}, known=[[row, row] for row in range(20)])
+    assert np.sum(tuples[:, 0] == tuples[:, 1]) > 0.9 * ROWS if related else not len(tuples)

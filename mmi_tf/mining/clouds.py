@@ -14,7 +14,7 @@ from pipeline.records import Records
 MAX_POINTS = 20_000
 MAX_VALUES = 2**26
 MAX_SEEDS = 2_000
-AXES = 48
+AXES = 192
 
 
 class Cloud(NamedTuple):

@@ -18,6 +18,13 @@ def nearest(queries: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, float]
     return found, float(np.square(queries - points[found]).sum(1).mean())
 
 
+def mutual_pairs(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """[pairs, 2]: the points that are each other's nearest."""
+    forward, backward = nearest(x, y)[0], nearest(y, x)[0]
+    mutual = np.flatnonzero(backward[forward] == np.arange(len(x)))
+    return np.stack([mutual, forward[mutual]], axis=1)
+
+
 def align(
     x: np.ndarray, y: np.ndarray, seeds: np.ndarray | None, points: int = POLISH_POINTS
 ) -> tuple[np.ndarray, np.ndarray]:

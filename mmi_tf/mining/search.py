@@ -7,10 +7,12 @@ import numpy as np
 import scipy.spatial.distance
 import scipy.stats
 
-from mmi_tf.mining import procrustes, transport
+from mmi_tf.mining import procrustes, seeded, transport
 from mmi_tf.mining.clouds import Cloud
 
 MIN_POINTS = 30
+SEARCH_AXES = 48
+REQUIRED_PRECISION = 0.5
 SCORED_POINTS = 400
 TRIAL_POINTS, TRANSPORT_POINTS = 400, 1200
 PROCRUSTES_TRIAL_POINTS = 2000
@@ -52,7 +54,12 @@ def best_match(first: Cloud, second: Cloud, seeds: np.ndarray) -> Verdict:
 
     def clouds(candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
         x, y = (cloud.views.get(candidate.view, cloud.views["values"]) for cloud in (first, second))
-        return x, y
+        return x[:, :SEARCH_AXES], y[:, :SEARCH_AXES]
+
+    if len(seeds) >= seeded.FEWEST_SEEDS:
+        pairs, precision = seeded.grow_pairs(first.views["values"], second.views["values"], seeds)
+        if precision >= REQUIRED_PRECISION:
+            return Verdict("self-learning, as the share of held-out known pairs found", precision, 0, pairs)
 
     candidates = _candidates(list(first.views | second.views), seeds)
     scores = [score(*clouds(each), each.trial(*clouds(each))) for each in candidates]
@@ -111,10 +118,9 @@ def _rigid_trial(x: np.ndarray, y: np.ndarray, seeds: np.ndarray | None = None) 
 
 def _rigid_pairs(x: np.ndarray, y: np.ndarray, seeds: np.ndarray | None = None) -> np.ndarray:
     x, y = procrustes.align(x, y, seeds)
-    forward, backward = procrustes.nearest(x, y)[0], procrustes.nearest(y, x)[0]
-    mutual = np.flatnonzero(backward[forward] == np.arange(len(x)))
+    mutual = procrustes.mutual_pairs(x, y)
     if len(mutual) >= FEWEST_MUTUAL_SHARE * min(len(x), len(y)):
-        return np.stack([mutual, forward[mutual]], axis=1)
+        return mutual
     # So few agree that the clouds are blurred or unevenly dense, and those few would cover little of them.
     assigned = transport.assign(x[:TRANSPORT_POINTS], y[:TRANSPORT_POINTS]).argmax(1)
     return np.stack([np.arange(len(assigned)), assigned], axis=1)
