@@ -90,7 +90,7 @@ class StarGan(AdversarialModel):
         """The scores for real against fake, and the cross-entropy of naming each sample's domain."""
         samples, domains = _with_domains(stacked)
         outputs = self.criticize(self.critics[0], draws, samples)
-        votes = tf.reduce_mean(tf.reshape(outputs[..., 1:], [len(samples), -1, len(self.kinds)]), 1)
+        votes = tf.reduce_mean(tf.reshape(outputs[..., 1:], [samples.shape[0], -1, len(self.kinds)]), 1)
         naming = -tf.reduce_sum(tf.one_hot(domains, len(self.kinds)) * tf.nn.log_softmax(votes), 1)
         return outputs[..., :1], tf.reduce_mean(naming)
 
