@@ -101,7 +101,8 @@ def test_kills_at_random_moments_lose_nothing(data, tmp_path, undisturbed):
     while True:
         folder = tmp_path / str(attempt)
         process = start_training(data, folder / "run", *SETTINGS, env=own_cache(folder))
-        deadline = time.monotonic() + moments.uniform(0, seconds)
+        started = time.monotonic()
+        deadline = started + moments.uniform(0, seconds)
         while kills_left and process.poll() is None:
             if time.monotonic() > deadline:
                 process.kill()
@@ -116,6 +117,7 @@ def test_kills_at_random_moments_lose_nothing(data, tmp_path, undisturbed):
         if not kills_left:
             return
         attempt += 1
+        seconds = min(seconds, time.monotonic() - started + 3)  # the machine may have been busier at first
 
 
 def assert_close_weights(found, expected):
