@@ -1,4 +1,4 @@
-"""Grows a few known pairs into many by self-learning, and tests the result on known pairs that it never saw."""
+"""Grows a few known pairs into many by self-learning, and tests the result on held-out known pairs."""
 
 import numpy as np
 import scipy.linalg
