@@ -39,6 +39,8 @@ class ModelConfig(Section):
     """Residual blocks in each ResNet encoder and decoder."""
     share_layers: bool = False
     """Share the layers next to the latent across domains: the paper's "PS"."""
+    common_start: bool = True
+    """Start all domains' networks from the same weights, where their shapes agree. Not in the paper."""
     latent_noise: NonNegativeFloat | None = None
     """The deviation of the noise added to each encoded latent in training."""
     prior_noise: NonNegativeFloat = 0.1
@@ -59,6 +61,8 @@ class DomainWeights(Section):
 class LossConfig(Section):
     adversarial: Game | None = None
     """The critics' loss. `vanilla` is the non-saturating one."""
+    game: NonNegativeFloat = 1.0
+    """Multiplies the adversarial terms. With 0, the critics are not run."""
     distance: Norm | None = None
     """The distance in the condition and cycle terms, as a mean per element. Label maps use cross-entropy."""
     gamma: Share | None = None

@@ -41,7 +41,7 @@ class CycleGan(AdversarialModel):
             self.critics.append(built(translator.backbone.critic(shape), shape))
 
     def term_weights(self) -> dict[str, float]:
-        return {"gan": 1.0, **super().term_weights()}
+        return {"gan": self.settings.loss.game, **super().term_weights()}
 
     def terms(self, batch: Batch, draws: Draws) -> Terms:
         domains, rows = len(self.kinds), draws.rows

@@ -48,10 +48,12 @@ class MmiAli(AdversarialModel):
             shape = translator.smallest_input(kind.shape)
             self.critics.append(built(backbone.critic(shape), shape, backbone.latent_shape(shape)))
         self.pi = objective.mixture_weights(config.loss.pi, self.names)
+        self.shares = {"ali": 1 - picked(config.loss.gamma), "dmae": picked(config.loss.gamma)}
 
     def term_weights(self) -> dict[str, float]:
-        gamma = picked(self.settings.loss.gamma)
-        return {"ali": 1 - gamma, "dmae": gamma, **super().term_weights()}
+        return {name: self.settings.loss.game * share for name, share in self.shares.items()} | (
+            super().term_weights()
+        )
 
     def terms(self, batch: Batch, draws: Draws) -> Terms:
         shifts = routing.draw_shifts(self.settings.train.pairs, len(self.kinds), draws)
@@ -68,7 +70,9 @@ class MmiAli(AdversarialModel):
             inputs["paired"] = batch.tuples
         encoded = self._encode_with_noise(inputs, draws)
 
-        latents = {"crossed": routed(encoded["real"], sources)}
+        latents = {}
+        if wanted & {"dmae", "data_cycle"}:
+            latents["crossed"] = routed(encoded["real"], sources)
         if wanted & {"ali", "latent_cycle", "cross_cycle"}:
             latents["prior"] = [self._draw_prior(encoded["real"], draws)] * len(self.kinds)
         if "identity" in wanted or np.trace(self.pi):
@@ -87,6 +91,8 @@ class MmiAli(AdversarialModel):
             if "agreement" in wanted:
                 gaps = self._latent_distances(latents["paired"], encoded["paired"])
                 terms["agreement"] = objective.mean_over_pairs(gaps, pair_weights, batch.trust)
+        if not self.settings.loss.game:
+            return terms | {"critic": tf.zeros([])}
         samples = {**fakes, "real": list(batch.singles)}
         return terms | self._game(samples, {**latents, "real": encoded["real"]}, sources, draws)
 
@@ -168,9 +174,8 @@ class MmiAli(AdversarialModel):
                 terms["dmae"] = objective.dmae_fakes(verdicts("crossed", real), own, sources, self.pi)
             return terms
 
-        weights = self.term_weights()
         critic = tf.reduce_mean(verdicts("real", True))
-        critic += tf.add_n([weights[name] * value for name, value in fake_terms(real=False).items()])
+        critic += tf.add_n([self.shares[name] * value for name, value in fake_terms(real=False).items()])
         real_pair = tf.reduce_mean(verdicts("real", False)) if loss.real_pair_gradient else 0.0
         return {
             **{name: value + real_pair for name, value in fake_terms(real=True).items()},

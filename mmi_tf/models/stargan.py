@@ -52,7 +52,7 @@ class StarGan(AdversarialModel):
         self.critics.append(built(critic, translator.common_shape))
 
     def term_weights(self) -> dict[str, float]:
-        return {"gan": 1.0, "domain": 1.0, **super().term_weights()}
+        return {"gan": self.settings.loss.game, "domain": self.settings.loss.game, **super().term_weights()}
 
     def terms(self, batch: Batch, draws: Draws) -> Terms:
         domains = len(self.kinds)

@@ -153,7 +153,8 @@ class Trainer:
             translator = make_translator(config, self.run.state.domains, config.train.precision)
             if config.model.extends:
                 self._take_over(translator)
-            translator.initialize()
+            if config.model.common_start:
+                translator.initialize()
             model = make_model(config, translator)
             model.prepare(picked(config.train.compile), steps_per_call(self.run))
         return model
