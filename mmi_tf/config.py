@@ -20,8 +20,8 @@ Precision = Literal["auto", "float32", "bfloat16", "float16"]
 
 
 class ModelConfig(Section):
-    method: Literal["mmi_ali", "cyclegan", "stargan"] = "mmi_ali"
-    """MMI-ALI, or one of its two rivals on the same networks."""
+    method: Literal["mmi_ali", "cyclegan", "stargan", "cross_aligned"] = "mmi_ali"
+    """MMI-ALI, or one of its rivals on the same networks."""
     backbone: Literal["dense", "dcgan", "resnet"] | None = None
     """`dense` and `dcgan` have a vector latent (`dcgan` gives vectors dense networks); `resnet` has a
     feature map and suits pictures whose layout is kept."""

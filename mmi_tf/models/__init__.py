@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mmi_tf.config import Config
 from mmi_tf.kinds import kind_of
 from mmi_tf.models.adversarial import AdversarialModel
+from mmi_tf.models.cross_aligned import CrossAligned, StyledAutoencoder
 from mmi_tf.models.cyclegan import CycleGan, PairGenerators
 from mmi_tf.models.ensemble import Ensemble
 from mmi_tf.models.mmi_ali import MmiAli
@@ -17,6 +18,7 @@ _METHODS: dict[str, tuple[type[Translator], type[AdversarialModel]]] = {
     "mmi_ali": (Ensemble, MmiAli),
     "cyclegan": (PairGenerators, CycleGan),
     "stargan": (StarGenerator, StarGan),
+    "cross_aligned": (StyledAutoencoder, CrossAligned),
 }
 
 
