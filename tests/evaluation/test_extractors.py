@@ -3,6 +3,7 @@ import keras
 import numpy as np
 import pytest
 import scipy.ndimage
+import skimage.data
 import tensorflow as tf
 
 from mmi_tf.evaluation.config import EvaluateConfig
@@ -95,3 +96,12 @@ def test_the_inception_port_gives_torchvisions_outputs():
     features, logits = inception.pretrained_inception(max_images=1)(image)
     np.testing.assert_allclose(features[0, :4], [0.3834, 0.0244, 0.1411, 0.0037], atol=1e-3)
     np.testing.assert_allclose(logits[0, :4], [0.1032, -0.1976, -0.787, -1.3937], atol=1e-3)
+
+
+def test_inception_in_bfloat16_is_close_and_is_named_and_cached_apart():
+    image = skimage.data.astronaut()[None, ::4, ::4] / np.float32(255)
+    exact, fast = (inception.pretrained_inception(1, bfloat16) for bfloat16 in (False, True))
+    expected = exact(image).features
+    assert 0 < np.linalg.norm(fast(image).features - expected) < 0.04 * np.linalg.norm(expected)
+    assert fast.name != exact.name
+    assert fast.weights_id != exact.weights_id

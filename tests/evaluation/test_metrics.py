@@ -1,5 +1,6 @@
 """Each metric against an independent implementation or a value worked by hand."""
 
+import gudhi
 import numpy as np
 import pytest
 import scipy.optimize
@@ -15,6 +16,7 @@ from mmi_tf.evaluation.metrics.modes import mode_coverage
 from mmi_tf.evaluation.metrics.mrr import mrr
 from mmi_tf.evaluation.metrics.ssim import ssim
 from mmi_tf.evaluation.metrics.wasserstein import wasserstein
+from mmi_tf.evaluation.metrics.witness_complex import edges_and_triangles
 from tests.support import vector_domain
 
 
@@ -91,6 +93,7 @@ def test_wasserstein_equals_the_best_assignment(random):
         costs[scipy.optimize.linear_sum_assignment(costs)].mean()
     )
     assert wasserstein(first, np.tile(first, (2, 1)) + np.array([3, 4, 0])) == pytest.approx(5)
+    assert wasserstein(first[[0, 0, 0]], second) == pytest.approx(costs[0].mean())
 
 
 def test_a_stray_point_is_not_a_mode():
@@ -102,6 +105,21 @@ def test_a_stray_point_is_not_a_mode():
 def test_relative_living_times_by_hand():
     times = geometry_score.relative_living_times(np.array([[1, 5], [3, np.inf]]), 10)
     assert times[:4] == pytest.approx([0.1, 0.7, 0.2, 0])
+
+
+@pytest.mark.parametrize(("columns", "largest_scale"), [(2, 0.05), (2, 0.6), (3, 0.3), (2, 100)])
+def test_the_witness_complex_equals_gudhis(random, columns, largest_scale):
+    points = random.normal(size=(150, columns))
+    distances = scipy.spatial.distance.cdist(points, points[:12])
+    table = [sorted(enumerate(row), key=lambda entry: entry[1]) for row in distances]
+    tree = gudhi.WitnessComplex(table).create_simplex_tree(largest_scale, 2)
+    expected = {tuple(corners): scale for corners, scale in tree.get_simplices() if len(corners) > 1}
+    found = {
+        tuple(simplex): scale
+        for corners, scales in edges_and_triangles(distances, largest_scale)
+        for simplex, scale in zip(corners.T.tolist(), scales, strict=True)
+    }
+    assert found == pytest.approx(expected)
 
 
 def test_geometry_score_counts_loops(random):

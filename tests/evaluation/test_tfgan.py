@@ -43,6 +43,13 @@ def test_fid_is_exact_with_fewer_samples_than_features():
     assert fid(real, generated) == pytest.approx(spread + np.sum((real.mean(0) - generated.mean(0)) ** 2))
 
 
+@pytest.mark.parametrize("generated", [features(12, 40, 1), features(60, 40, 1), np.ones((25, 40))])
+def test_fid_in_the_span_of_few_samples_is_tf_gans_on_all_features(generated):
+    real = features(20, 40, 0)
+    expected = tfgan.classifier_metrics().frechet_classifier_distance_from_activations(real, generated)
+    assert fid(real, generated) == pytest.approx(float(expected))
+
+
 def test_fid_of_equal_sets_is_never_negative():
     assert all(0 <= fid(rows, rows) < 1e-4 for rows in (features(10, 15, seed) for seed in range(5)))
     assert fid(np.ones((3, 4)), np.ones((3, 4))) == 0

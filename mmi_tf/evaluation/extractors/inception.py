@@ -1,27 +1,30 @@
-"""InceptionV3: torchvision's ImageNet weights in Keras, or TF-GAN's own SavedModel."""
+"""InceptionV3: torchvision's ImageNet weights, or TF-GAN's own SavedModel."""
 
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
 import huggingface_hub
-import keras
-import numpy as np
 import safetensors.numpy
 import tensorflow as tf
 
 from mmi_tf.evaluation.extractors.extractor import Extractor, Network
+from mmi_tf.evaluation.extractors.inception_v3 import InceptionV3
 
 REPOSITORY = "timm/inception_v3.tv_in1k"
 SIZE = 299
-BATCH_SIZE = 8
+BATCH_SIZE = 16
 
 
-def pretrained_inception(max_images: int) -> Extractor:
+def pretrained_inception(max_images: int, bfloat16: bool = False) -> Extractor:
+    """`bfloat16` moves the scores a little, so it is part of the name and of the cache's key."""
     path = Path(huggingface_hub.hf_hub_download(REPOSITORY, "model.safetensors"))
-    model = torchvision_inception(safetensors.numpy.load_file(path))
+    network = _on_any_image(
+        InceptionV3(safetensors.numpy.load_file(path), "bfloat16" if bfloat16 else "float32")
+    )
+    note = ", bfloat16" * bfloat16
     return Extractor(
-        f"InceptionV3 ({REPOSITORY})", _on_any_image(model), _digest([path]), BATCH_SIZE, max_images
+        f"InceptionV3 ({REPOSITORY}{note})", network, _digest([path]) + note, BATCH_SIZE, max_images
     )
 
 
@@ -40,45 +43,6 @@ def saved_inception(folder: str, max_images: int) -> Extractor:
     network(tf.zeros([1, SIZE, SIZE, 3]))  # Some other SavedModel fails here, not in the middle of scoring.
     files = sorted(path for path in root.rglob("*") if path.is_file())
     return Extractor("TF-GAN's Inception", network, _digest(files), BATCH_SIZE, max_images)
-
-
-def torchvision_inception(weights: dict[str, np.ndarray]) -> keras.Model:
-    """Maps 299 px images in [-1, 1] to pooled features and logits."""
-    template = keras.applications.InceptionV3(weights=None, classifier_activation=None)
-    template = keras.Model(template.input, (template.get_layer("avg_pool").output, template.output))
-    model = keras.models.clone_model(template, clone_function=_as_in_torchvision)
-
-    # Keras creates each block's 5x5 branch second. But for that, its order is the alphabet's.
-    units = sorted(
-        (key.removesuffix(".conv.weight") for key in weights if key.endswith(".conv.weight")),
-        key=lambda unit: unit.replace("branch5x5", "branch2"),
-    )
-    convolutions = _in_creation_order(model, keras.layers.Conv2D)
-    norms = _in_creation_order(model, keras.layers.BatchNormalization)
-    units = [unit for unit in units if not unit.startswith("AuxLogits")]
-    for unit, convolution, norm in zip(units, convolutions, norms, strict=True):
-        convolution.set_weights([weights[f"{unit}.conv.weight"].transpose(2, 3, 1, 0)])
-        parts = ("weight", "bias", "running_mean", "running_var")
-        norm.set_weights([weights[f"{unit}.bn.{part}"] for part in parts])
-    model.get_layer("predictions").set_weights([weights["fc.weight"].T, weights["fc.bias"]])
-    return model
-
-
-def _as_in_torchvision(layer: keras.Layer) -> keras.Layer:
-    config = {**layer.get_config(), "dtype": "float32"}
-    if isinstance(layer, keras.layers.AveragePooling2D):
-        # PyTorch counts the padding in the average, and TensorFlow's "same" does not.
-        pool = keras.layers.AveragePooling2D.from_config({**config, "padding": "valid"})
-        return keras.Sequential([keras.layers.ZeroPadding2D(1, dtype="float32"), pool], name=layer.name)
-    if isinstance(layer, keras.layers.BatchNormalization):
-        config["scale"] = True
-    return type(layer).from_config(config)
-
-
-def _in_creation_order(model: keras.Model, layer_type: type) -> list[keras.Layer]:
-    """Keras numbers the layers that it names: conv2d, conv2d_1, ... conv2d_10."""
-    layers = [layer for layer in model.layers if isinstance(layer, layer_type)]
-    return sorted(layers, key=lambda layer: (len(layer.name), layer.name))
 
 
 def _on_any_image(model: Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]) -> Network:

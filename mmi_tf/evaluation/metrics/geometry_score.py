@@ -1,10 +1,9 @@
 """The Geometry Score (Khrulkov and Oseledets, 2018): do two point clouds have the same number of loops?"""
 
-import itertools
-
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from mmi_tf.evaluation.metrics.witness_complex import edges_and_triangles
 from pipeline.errors import import_extra
 
 LANDMARKS = 32
@@ -27,22 +26,13 @@ def mean_living_times(points: np.ndarray, draws: int, seed: int) -> np.ndarray:
     for _ in range(draws):
         distances = cdist(points, random.choice(points, LANDMARKS, replace=False))
         largest_scale = distances.max() * GAMMA_TIMES_POINTS / len(points)
-        table = _nearest_landmarks(distances, largest_scale)
-        tree = gudhi.WitnessComplex(table).create_simplex_tree(largest_scale, 2)
+        tree = gudhi.SimplexTree()
+        tree.insert_batch(np.arange(LANDMARKS)[None], np.zeros(LANDMARKS))
+        for corners, scales in edges_and_triangles(distances, largest_scale):
+            tree.insert_batch(corners, scales)
         tree.compute_persistence(homology_coeff_field=2, persistence_dim_max=tree.dimension() < 2)
         times.append(relative_living_times(tree.persistence_intervals_in_dimension(1), largest_scale))
     return np.mean(times, axis=0)
-
-
-def _nearest_landmarks(distances: np.ndarray, largest_scale: float) -> list[list[tuple[int, float]]]:
-    """For each point, (landmark, distance) from the nearest on, as GUDHI wants them."""
-    order = np.argsort(distances, axis=1)
-    ordered = np.take_along_axis(distances, order, axis=1)
-    # No triangle has a witness this far from a corner, and these lists are most of the score's cost.
-    within_reach = ordered <= ordered[:, 2:3] + largest_scale
-    entries = list(zip(order[within_reach].tolist(), ordered[within_reach].tolist(), strict=True))
-    ends = np.cumsum(within_reach.sum(axis=1)).tolist()
-    return [entries[start:end] for start, end in itertools.pairwise([0, *ends])]
 
 
 def relative_living_times(intervals: np.ndarray, largest_scale: float) -> np.ndarray:
