@@ -34,7 +34,7 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=[*find_packages(include=["mmi_tf*", "pipeline*"]), "configs"],
-    package_data={"configs": ["*.yaml"], "": ["*.html"]},
+    package_data={"configs": ["*.yaml", "studies/*.yaml"], "": ["*.html"]},
     install_requires=[
         "apache-beam>=2.79,<3",
         "etils[epath]>=1.12",
@@ -66,7 +66,6 @@ setup(
         "tensorflow-datasets>=4.9.10,<5",
         "tensorflow-gan>=2.1,<2.2",
         "tensorflow-serving-api>=2.21,<3",
-        "threadpoolctl>=3.5",
         "threadpoolctl>=3.5",
         "tifffile>=2025.3",
     ],

@@ -11,6 +11,7 @@ COMMANDS = {
     "evaluate": "mmi_tf.evaluate",
     "export": "mmi_tf.export",
     "compare": "mmi_tf.compare",
+    "reproduce": "mmi_tf.reproduce",
     "preprocess": "pipeline.preprocess",
 }
 

@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _compare(folders: Sequence[str], output: Path, trials: int, records: str | None) -> None:
-    runs = {folder: _read_metrics(folder) for folder in folders}
+    runs = {folder: read_metrics(folder) for folder in folders}
     if output.exists() and any(output.iterdir()):
         raise UserError(f"{output} is not empty. Choose another --output.")
 
@@ -73,7 +73,7 @@ def _preference_page(runs: dict[str, dict[str, Any]], trials: int, records_path:
     return render_preference(models, records, first.config.evaluate, trials)
 
 
-def _read_metrics(folder: str) -> dict[str, Any]:
+def read_metrics(folder: str | Path) -> dict[str, Any]:
     path = Path(folder, "metrics.json")
     if not path.is_file():
         raise UserError(f"{folder} has no metrics.json. If it is a run, score it: mmi-tf evaluate {folder}")

@@ -11,6 +11,7 @@ from mmi_tf.evaluation.catalog import METRICS
 
 ACROSS = 3
 COLOUR = "#1c6dd0"
+MARKERS = "osD^vP"
 
 
 def loss_curves(history: Sequence[Mapping[str, float]]) -> Figure | None:
@@ -23,8 +24,7 @@ def loss_curves(history: Sequence[Mapping[str, float]]) -> Figure | None:
         panel.plot(steps, values, color=COLOUR, linewidth=1.2, marker="." if len(steps) < 20 else "")
         panel.set_xlabel("step", fontsize=8)
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        if values.min() > 0 and values.max() > 20 * values.min():
-            panel.set_yscale("log")
+        _fit_scale(panel, values)
     return figure
 
 
@@ -44,6 +44,33 @@ def score_bars(runs: Mapping[str, Mapping], metrics: Sequence[str]) -> Figure:
         panel.set_ylim(len(runs) - 0.5, -0.5)
         panel.tick_params(labelleft=panels.index(panel) % ACROSS == 0)
     return figure
+
+
+def score_lines(
+    scores: Mapping[str, Mapping[str, Sequence[Sequence[float]]]], axis: str, places: Sequence[str]
+) -> Figure:
+    """A panel for each score: a line for each name, with the mean and range of its values by place."""
+    figure, panels = _panels(list(scores), height=3.2)
+    for lines, panel in zip(scores.values(), panels, strict=True):
+        for index, samples in enumerate(lines.values()):
+            mean, low, high = (
+                np.array([summary(values or [np.nan]) for values in samples])
+                for summary in (np.mean, np.min, np.max)
+            )
+            panel.plot(mean, color=f"C{index}", marker=MARKERS[index % len(MARKERS)], markersize=4)
+            panel.fill_between(range(len(places)), low, high, color=f"C{index}", alpha=0.15, linewidth=0)
+        panel.set_xticks(range(len(places)), places, parse_math=False)
+        panel.set_xlim(-0.3, len(places) - 0.7)
+        panel.set_xlabel(axis, fontsize=8, parse_math=False)
+        _fit_scale(panel, np.concatenate([values for samples in lines.values() for values in samples]))
+    names = list(next(iter(scores.values())))
+    figure.legend(panels[0].lines, names, loc="outside lower center", ncols=6, fontsize=9, frameon=False)
+    return figure
+
+
+def _fit_scale(panel: Axes, values: np.ndarray) -> None:
+    if len(values) and values.min() > 0 and values.max() > 20 * values.min():
+        panel.set_yscale("log")
 
 
 def _panels(titles: Sequence[str], height: float) -> tuple[Figure, list[Axes]]:

@@ -60,7 +60,7 @@ class CrossAligned(AdversarialModel):
         self.critics.extend(built(translator.backbone.critic(shape), shape) for _ in self.kinds)
 
     def term_weights(self) -> dict[str, float]:
-        return {"gan": 1.0, **super().term_weights()}
+        return {"gan": self.settings.loss.game, **super().term_weights()}
 
     def terms(self, batch: Batch, draws: Draws) -> Terms:
         domains = len(self.kinds)
