@@ -17,6 +17,7 @@ axes:
       loss.distance: l1
       loss.identity: 0
       loss.agreement: 0
+      loss.domains: {}
       model.common_start: false
       model.linear_path: false
       train.average_decay: 0

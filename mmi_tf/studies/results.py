@@ -81,8 +81,9 @@ class Results:
                 values = {name: (1 - value) / (1 - base) for name, value in ssims.items()}
             for name, value in values.items():
                 cells.setdefault(name, Cell([], [])).values.append(value)
-        if cells[MODEL].values:  # a mean must not pass for one over every seed
-            cells[MODEL].absent.extend(["missing"] * (len(outcomes) - sum(map(len, cells[MODEL]))))
+        own = cells[MODEL]
+        if own.values:  # a mean must not pass for one over every seed
+            own.absent.extend(["missing"] * (len(outcomes) - len(own.values) - len(own.absent)))
         return cells
 
 
