@@ -2,12 +2,11 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import scipy.optimize
-import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from mmi_tf import storage
@@ -15,7 +14,7 @@ from mmi_tf.fitted_prior import Prior
 from mmi_tf.inputs import as_batch
 from mmi_tf.models import make_translator
 from mmi_tf.run_folder import RunFolder, RunState
-from mmi_tf.serving.graphs import Graphs
+from mmi_tf.serving.graphs import Graph, Graphs, traced_once
 from pipeline.errors import UserError
 from pipeline.settings import nearest
 
@@ -35,14 +34,14 @@ class TrainedModel:
         turned = model.translate(digits, "upright", "left")
     """
 
-    def __init__(self, state: RunState) -> None:
-        """With untrained weights."""
+    def __init__(self, state: RunState, precision: str = "float32") -> None:
+        """With untrained weights. The networks compute in `precision`."""
         config, domains = state.config, state.domains
         self.config = config
         self._source_errors = state.source_errors
         self.domains = {domain.name: domain for domain in domains}
         self.method: str = config.model.method
-        self.translator = make_translator(config, domains)
+        self.translator = make_translator(config, domains, precision)
         self.graphs = Graphs(self.translator)
         self.has_latent = self.graphs.has_latent
         self.parameter_counts = {
@@ -51,12 +50,13 @@ class TrainedModel:
         }
         vector_latent = self.has_latent and not self.graphs.keeps_size
         self.prior = Prior.standard(self.graphs.latent_spec.shape[-1]) if vector_latent else None
-        self._function = functools.cache(self._trace)
+        self._decoder = functools.cache(self._trace_decoder)
+        self._direction = functools.cache(self._trace_direction)
 
     @classmethod
-    def from_run(cls, run: RunFolder) -> "TrainedModel":
+    def from_run(cls, run: RunFolder, precision: str = "float32") -> "TrainedModel":
         run.require_weights()
-        model = cls(run.state)
+        model = cls(run.state, precision)
         model.set_weights(storage.read_arrays(run.weights_file), run.weights_file)
         if run.prior_file.exists():
             model.prior = Prior(**storage.read_arrays(run.prior_file))
@@ -72,32 +72,23 @@ class TrainedModel:
         """Translates several views of the same examples, row for row, into `target`."""
         if len(views) > 1 or target in views:
             self._require_latent("Translating from several domains, or into the same one,")
-        batches = self._batches(views)
-        function = self._function("translate", tuple(map(self.index, views)), self.index(target))
-        return self._in_pieces(function, batches, target)
+        return self._translate(views, [target])[target]
 
     def translate_to_all(self, x: ArrayLike, source: str) -> dict[str, np.ndarray]:
         """`x` in every other domain, encoded once."""
-        others = [name for name in self.domains if name != source]
-        [batch] = self._batches({source: x})
-        if not self.has_latent or batch.shape[1:] != self.domains[source].shape or self.graphs.tiled:
-            return {target: self.translate(batch, source, target) for target in others}
-        latent = self.encode(batch, source)
-        return {target: self.decode(latent, target) for target in others}
+        return self._translate({source: x}, [name for name in self.domains if name != source])
 
     def encode(self, x: ArrayLike, domain: str) -> np.ndarray:
         """The shared latent."""
         self._require_latent("Encoding")
-        return self._in_pieces(
-            self._function("encode", (), self.index(domain)), self._batches({domain: x}), domain
-        )
+        return self._in_pieces(self._encoder(domain), self._batches({domain: x}), domain)
 
     def decode(self, z: ArrayLike, domain: str) -> np.ndarray:
         self._require_latent("Decoding")
         latent = np.asarray(z, np.float32)
         if not self.graphs.latent_spec.shape.is_compatible_with(latent.shape):
             raise UserError(f"Latents have the shape {self.graphs.latent_spec.shape}, not {latent.shape}.")
-        return self._in_pieces(self._function("decode", (), self.index(domain)), [latent], domain)
+        return self._in_pieces(self._decoder(domain), [latent], domain)
 
     def vary(self, views: Mapping[str, ArrayLike], target: str, samples: int, seed: int = 0) -> np.ndarray:
         """`[samples, N, ...]`: translations from latents with noise added."""
@@ -135,6 +126,23 @@ class TrainedModel:
             )
         return list(self.domains).index(domain)
 
+    def _translate(self, views: Mapping[str, ArrayLike], targets: Sequence[str]) -> dict[str, np.ndarray]:
+        batches, sources = self._batches(views), tuple(map(self.index, views))
+        [source, *others] = views
+        if others or not self.has_latent or batches[0].shape[1:] != self.domains[source].shape:
+            functions = {name: self._direction(sources, self.index(name)) for name in targets}
+            return {name: self._in_pieces(function, batches, name) for name, function in functions.items()}
+        # With nothing to resize or tile, no direction needs a trace, and one latent serves all targets.
+        decoders = {name: self._decoder(name) for name in targets}
+        outputs: dict[str, list[np.ndarray]] = {name: [] for name in targets}
+        for [piece] in self._pieces(batches, targets):
+            latent = self._encoder(source)(piece)
+            for name, decoder in decoders.items():
+                # Only a model that trained on crops leaves its padding on.
+                size = map(slice, self.domains[name].shape)
+                outputs[name].append(decoder(latent).numpy()[:, *size])
+        return {name: np.concatenate(outputs.pop(name))[: len(batches[0])] for name in targets}
+
     def _weights(self, sources: tuple[int, ...], target: int) -> list[float]:
         """The mixture of sources with the least expected error; an even one if their errors are unknown."""
         if self._source_errors is None:
@@ -157,26 +165,27 @@ class TrainedModel:
             )
         return batches
 
-    def _trace(self, action: str, sources: tuple[int, ...], domain: int) -> Callable[..., tf.Tensor]:
-        graphs = self.graphs
-        function, specs = {
-            "translate": (
-                lambda *x: graphs.translate(x, sources, domain, self._weights(sources, domain)),
-                [graphs.kinds[i].raw_spec for i in sources],
-            ),
-            "encode": (lambda x: graphs.encode(x, domain), [graphs.kinds[domain].raw_spec]),
-            "decode": (lambda z: graphs.decode(z, domain), [graphs.latent_spec]),
-        }[action]
-        return tf.function(function, input_signature=specs, autograph=False)
+    def _encoder(self, domain: str) -> Graph:
+        return self.graphs.encoder(self.index(domain))
 
-    def _in_pieces(
-        self, function: Callable[..., tf.Tensor], batches: Sequence[np.ndarray], domain: str
-    ) -> np.ndarray:
-        numbers = max(math.prod(batches[0].shape[1:]), math.prod(self.domains[domain].shape))
-        rows = min(max(BATCH_NUMBERS // numbers, 1), 4096)
-        if not len(batches[0]):  # kernels refuse empty batches, so a blank example supplies the shape
-            return function(*(np.zeros((1, *x.shape[1:]), x.dtype) for x in batches)).numpy()[:0]
-        starts = range(0, len(batches[0]), rows)
-        return np.concatenate(
-            [function(*(x[start : start + rows] for x in batches)).numpy() for start in starts]
+    def _trace_decoder(self, domain: str) -> Graph:
+        index = self.index(domain)
+        return traced_once(lambda latent: self.graphs.decode(latent, index), self.graphs.latent_spec)
+
+    def _trace_direction(self, sources: tuple[int, ...], target: int) -> Graph:
+        return traced_once(
+            lambda *x: self.graphs.translate(x, sources, target, self._weights(sources, target)),
+            *(self.graphs.kinds[source].raw_spec for source in sources),
         )
+
+    def _in_pieces(self, function: Graph, batches: Sequence[np.ndarray], domain: str) -> np.ndarray:
+        outputs = [function(*pieces).numpy() for pieces in self._pieces(batches, [domain])]
+        return np.concatenate(outputs)[: len(batches[0])]
+
+    def _pieces(self, batches: Sequence[np.ndarray], targets: Sequence[str]) -> Iterator[list[np.ndarray]]:
+        shapes = [batches[0].shape[1:], *(self.domains[name].shape for name in targets)]
+        rows = min(max(BATCH_NUMBERS // max(map(math.prod, shapes)), 1), 4096)
+        if not len(batches[0]):  # kernels refuse empty batches, so a blank example supplies the shape
+            yield [np.zeros((1, *x.shape[1:]), x.dtype) for x in batches]
+        for start in range(0, len(batches[0]), rows):
+            yield [x[start : start + rows] for x in batches]

@@ -1,6 +1,7 @@
 """Starts TensorFlow without its start-up noise. Call `start` before importing a module that uses it."""
 
 import functools
+import gc
 import os
 import re
 import sys
@@ -31,7 +32,8 @@ def _start_once() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     sys.stderr.flush()
-    standard_error = os.dup(2)
+    standard_error, collects = os.dup(2), gc.isenabled()
+    gc.disable()  # the import frees little, and searching its objects for garbage takes a fifth of its time
     with tempfile.TemporaryFile() as log:
         os.dup2(log.fileno(), 2)
         try:
@@ -40,6 +42,8 @@ def _start_once() -> None:
             tf.get_logger().setLevel("ERROR")
             tf.config.list_physical_devices()
         finally:
+            if collects:
+                gc.enable()
             os.dup2(standard_error, 2)
             os.close(standard_error)
             log.seek(0)

@@ -52,6 +52,15 @@ def test_a_result_does_not_depend_on_its_batch(resnet):
     assert resnet.vary({"label": labels}, "photo", 2).shape == (2, *together.shape)
 
 
+def test_all_targets_share_one_latent_and_equal_the_exported_graph(resnet, monkeypatch):
+    photos = random_examples(resnet.domains["photo"], 3)
+    labels = random_examples(resnet.domains["label"], 3)
+    expected = resnet.graphs.translate([tf.constant(labels)], [1], 0).numpy().astype(int)
+    monkeypatch.setattr(resnet.graphs, "translate", None)
+    assert np.abs(resnet.translate_to_all(labels, "label")["photo"] - expected).max() <= 1
+    assert resnet.translate(photos[:0], "photo", "label").shape == (0, 26, 32, 1)
+
+
 @pytest.mark.parametrize("size", [(8, 12), (3, 5), (41, 50)])
 def test_blended_tiles_of_a_pointwise_network_equal_the_whole_picture(size):
     kind = kind_of(image_domain("x", (8, 12, 2)))

@@ -13,7 +13,7 @@ from mmi_tf.serving.tiles import map_tiles, pad_to
 Graph = Callable[..., tf.Tensor]
 
 
-def _traced_once(function: Graph, *specs: tf.TensorSpec) -> Graph:
+def traced_once(function: Graph, *specs: tf.TensorSpec) -> Graph:
     return tf.function(lambda *inputs: function(*inputs), input_signature=specs, autograph=False)
 
 
@@ -33,11 +33,11 @@ class Graphs:
         self.tiled = self.keeps_size and self.kinds[0].domain.fit == "crop"
         latent_shape = translator.backbone.latent_shape(self.kinds[0].shape)
         self.latent_spec = tf.TensorSpec([None] * len(latent_shape) + [latent_shape[-1]], tf.float32)
-        self._encoder = functools.cache(self._trace_encoder)
+        self.encoder = functools.cache(self._trace_encoder)
         self._decoder = functools.cache(self._trace_decoder)
 
     def encode(self, raw: tf.Tensor, source: int) -> tf.Tensor:
-        return self._encoder(source)(raw)
+        return self.encoder(source)(raw)
 
     def decode(self, latent: tf.Tensor, target: int) -> tf.Tensor:
         logits = self._decoder(target)(latent)
@@ -95,10 +95,10 @@ class Graphs:
 
     def _trace_encoder(self, source: int) -> Graph:
         ensemble = cast(Ensemble, self.translator)
-        return _traced_once(
+        return traced_once(
             lambda raw: ensemble.encode(self._sample(raw, source), source), self.kinds[source].raw_spec
         )
 
     def _trace_decoder(self, target: int) -> Graph:
         ensemble = cast(Ensemble, self.translator)
-        return _traced_once(lambda latent: ensemble.decode(latent, target), self.latent_spec)
+        return traced_once(lambda latent: ensemble.decode(latent, target), self.latent_spec)

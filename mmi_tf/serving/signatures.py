@@ -1,12 +1,11 @@
 """The functions that an export serves. What belongs to one domain is traced once, and pairs only call it."""
 
 import functools
-from collections.abc import Callable
 
 import tensorflow as tf
 
 from mmi_tf.serving import image_bytes
-from mmi_tf.serving.graphs import Graph, Graphs
+from mmi_tf.serving.graphs import Graph, Graphs, traced_once
 from mmi_tf.serving.schema import Schema, Signature
 
 FILE = tf.TensorSpec([], tf.string)
@@ -14,15 +13,11 @@ FILES = tf.TensorSpec([None], tf.string)
 SIZES = tf.TensorSpec([None, 2], tf.int32)
 
 
-def _traced(function: Callable, *specs: tf.TensorSpec) -> Graph:
-    return tf.function(lambda *inputs: function(*inputs), input_signature=specs, autograph=False)
-
-
 class Signatures:
     def __init__(self, graphs: Graphs, schema: Schema) -> None:
         self._graphs, self._schema = graphs, schema
         self._index = {domain.name: index for index, domain in enumerate(schema.domains)}
-        self._decode_file = _traced(image_bytes.decode, FILE)
+        self._decode_file = traced_once(image_bytes.decode, FILE)
         self._pair = functools.cache(self._trace_pair)
         self._reader = functools.cache(self._trace_reader)
         self._writer = functools.cache(self._trace_writer)
@@ -41,7 +36,7 @@ class Signatures:
             "decode": (lambda z: graphs.decode(z, target), graphs.latent_spec),
         }[signature.route]
         named = tf.TensorSpec.from_spec(spec, signature.input_key)
-        return _traced(lambda inputs: {signature.output_key: function(inputs)}, named)
+        return traced_once(lambda inputs: {signature.output_key: function(inputs)}, named)
 
     def _translate_files(self, files: tf.Tensor, source: int, target: int) -> tf.Tensor:
         translate = self._pair(source, target)
@@ -59,7 +54,7 @@ class Signatures:
 
     def _trace_pair(self, source: int, target: int) -> Graph:
         graphs = self._graphs
-        return _traced(lambda x: graphs.translate([x], [source], target), graphs.kinds[source].raw_spec)
+        return traced_once(lambda x: graphs.translate([x], [source], target), graphs.kinds[source].raw_spec)
 
     def _trace_reader(self, source: int) -> Graph:
         kind = self._graphs.kinds[source]
@@ -68,7 +63,9 @@ class Signatures:
             picture = self._read(file, source)
             return kind.resize(picture, kind.shape[:2])[0], tf.shape(picture)[1:3]
 
-        return _traced(lambda files: tf.map_fn(read, files, fn_output_signature=(tf.uint8, tf.int32)), FILES)
+        return traced_once(
+            lambda files: tf.map_fn(read, files, fn_output_signature=(tf.uint8, tf.int32)), FILES
+        )
 
     def _trace_writer(self, target: int) -> Graph:
         def write(example: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
@@ -76,7 +73,7 @@ class Signatures:
             sized = self._graphs.restore_size(picture[None], tf.zeros([0, size[0], size[1], 0]), target)
             return image_bytes.encode(sized[0])
 
-        return _traced(
+        return traced_once(
             lambda *batch: tf.map_fn(write, batch, fn_output_signature=tf.string),
             self._graphs.kinds[target].raw_spec,
             SIZES,
