@@ -98,13 +98,16 @@ def _best_ridge(candidates: list[Components], partners: np.ndarray) -> np.ndarra
 
 def _best_penalty(components: Components, centred: np.ndarray) -> tuple[float, float]:
     """The least leave-one-out error, in closed form, and its penalty."""
-    features = components.paired.astype(np.float64)
-    covariances = features.T @ centred
-    rows = features[:MOST_TUNING_ROWS]
+    count, eigenvalues = len(centred), components.eigenvalues
+    penalties = PENALTIES * (eigenvalues.sum() or 1) / count
+    rows = components.paired[:MOST_TUNING_ROWS].astype(np.float64)
+    solution = components.paired.T.astype(np.float64) @ centred / eigenvalues[:, None]
+    unexplained = centred[:MOST_TUNING_ROWS] - rows @ solution
+    leverages = 1 / count + (1 / (eigenvalues + penalties[:, None])) @ np.square(rows).T
+    # What a penalty takes from the plain fit involves no cancellation, so float32 will do for these products.
+    rows, solution = components.paired[:MOST_TUNING_ROWS], solution.astype(np.float32)
     trials = []
-    for penalty in PENALTIES * (components.eigenvalues.sum() or 1) / len(features):
-        damped = rows / (components.eigenvalues + penalty)
-        leverage = 1 / len(features) + np.sum(damped * rows, axis=1, keepdims=True)
-        residuals = (centred[:MOST_TUNING_ROWS] - damped @ covariances) / (1 - leverage)
-        trials.append((float(np.mean(residuals**2)), float(penalty)))
+    for penalty, leverage in zip(penalties, leverages, strict=True):
+        lost = rows @ (solution * (penalty / (eigenvalues + penalty)).astype(np.float32)[:, None])
+        trials.append((float(np.mean(((unexplained + lost) / (1 - leverage[:, None])) ** 2)), float(penalty)))
     return min(trials)

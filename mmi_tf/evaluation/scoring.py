@@ -1,5 +1,6 @@
 """Scores a model in every direction, beside its rivals."""
 
+import functools
 import math
 import statistics
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from mmi_tf.evaluation.cache import cached_scores
 from mmi_tf.evaluation.catalog import FORMAT_VERSION, METRICS, RIVALS
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.evaluation.extractors.choice import Judges
@@ -50,7 +52,7 @@ def _evaluate(
         gaps=gaps,
     )
     kinds = {name: kind_of(records.domain(name)) for name in model.domains}
-    scorer = _DirectionScorer(model, kinds, context)
+    scorer = _DirectionScorer(model, kinds, context, paired_fraction)
     directions = {}
     for source in kinds:
         if not len(sample.examples[source]):
@@ -83,7 +85,10 @@ def _evaluate(
 
 
 class _DirectionScorer:
-    def __init__(self, model: Translator, kinds: dict[str, Kind], context: Context) -> None:
+    def __init__(
+        self, model: Translator, kinds: dict[str, Kind], context: Context, paired_fraction: float
+    ) -> None:
+        self._settings = [context.config.model_dump(mode="json"), paired_fraction]
         self._model, self._context, self._sample = model, context, context.sample
         self._rivals = Rivals(context, kinds)
         self._set_scorers = {}
@@ -100,28 +105,39 @@ class _DirectionScorer:
         """`outputs` are the model's, in the user's units."""
         names = source.domain.name, target.domain.name
         scores, symptoms = self._score_model(outputs, source, target)
+        set_scorer, real = self._set_scorers.get(names[1]), self._real.get(names[1], {})
+        samples = {
+            "inputs": len(outputs),
+            "real": len(self._sample.examples[names[1]]),
+            "pairs": self._sample.partners(*names).shape[1],
+            **self._rivals.describe(source, target),
+            **(set_scorer.describe(len(outputs)) if set_scorer else {}),
+        }
+        score_rivals = functools.partial(self._score_rivals, source, target)
+        # Rivals are the same for every run on these records. The names of the model's scores tell which
+        # extras are installed, and the real examples' scores tell one extractor from another.
+        settings = [self._settings, names, samples, list(scores), real]
+        rivals = (
+            cached_scores(self._context.fingerprint, settings, score_rivals) if scores else score_rivals()
+        )
+        return {
+            "source": names[0],
+            "target": names[1],
+            **scores,
+            "rivals": rivals,
+            "real": real,
+            "symptoms": symptoms,
+            "samples": samples,
+        }
+
+    def _score_rivals(self, source: Kind, target: Kind) -> dict[str, Scores]:
         rivals = {}
         for name, guesses in self._rivals.outputs(source, target):
             rivals[name] = self._score_outputs(guesses, source, target, name in target.learned_rivals)
             del guesses  # Before the next rival's are made: those of a wide table are large.
         if "copy" in rivals:
             rivals["copy"]["cycle_mse"] = 0.0  # By definition; shown so that a low cycle error fools nobody.
-        set_scorer = self._set_scorers.get(names[1])
-        return {
-            "source": names[0],
-            "target": names[1],
-            **scores,
-            "rivals": {name: rival for name, rival in rivals.items() if rival},
-            "real": self._real.get(names[1], {}),
-            "symptoms": symptoms,
-            "samples": {
-                "inputs": len(outputs),
-                "real": len(self._sample.examples[names[1]]),
-                "pairs": self._sample.partners(*names).shape[1],
-                **self._rivals.describe(source, target),
-                **(set_scorer.describe(len(outputs)) if set_scorer else {}),
-            },
-        }
+        return {name: scores for name, scores in rivals.items() if scores}
 
     def _score_model(self, outputs: np.ndarray, source: Kind, target: Kind) -> tuple[Scores, list[str]]:
         if not np.isfinite(outputs).all():

@@ -7,6 +7,7 @@ import scipy.optimize
 import scipy.spatial
 import skimage.metrics
 import sklearn.metrics
+import tensorflow as tf
 
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.evaluation.kinds import kind_of
@@ -36,6 +37,14 @@ def test_image_scores_equal_scikit_images(random, channels):
     assert ssim(noisy, real) == pytest.approx(np.mean(similarities), abs=1e-4)
     assert squared_error.psnr(noisy, real) == pytest.approx(np.mean(ratios))
     assert squared_error.mse(noisy, real) == pytest.approx(skimage.metrics.mean_squared_error(real, noisy))
+
+
+@pytest.mark.parametrize("shape", [(70, 28, 28, 1), (2, 130, 150, 3), (3, 4, 6, 2)])
+def test_ssim_equals_tensorflows(random, shape):
+    real = random.random(shape, np.float32)
+    other = (real + random.random(shape, np.float32)) / 2
+    expected = tf.image.ssim(other, real, 1.0, filter_size=min(11, shape[1]))
+    assert ssim(other, real) == pytest.approx(np.mean(expected), abs=1e-5)
 
 
 def test_exact_images_smaller_than_the_window_get_finite_scores(random):

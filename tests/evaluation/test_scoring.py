@@ -9,6 +9,7 @@ import pytest
 
 from mmi_tf.evaluation.catalog import HIGHER_IS_BETTER
 from mmi_tf.evaluation.config import EvaluateConfig
+from mmi_tf.evaluation.rivals import Rivals
 from mmi_tf.evaluation.scoring import evaluate, summary
 from pipeline.errors import UserError
 from pipeline.record_format import NO_LABEL
@@ -258,3 +259,21 @@ def test_the_config_the_catalog_and_the_command_import_nothing_heavy():
         "print(*{'tensorflow', 'sklearn', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_rivals_are_scored_once_for_all_runs_that_are_scored_alike(monkeypatch):
+    records, calls = corner_records(), []
+    outputs = Rivals.outputs
+    monkeypatch.setattr(Rivals, "outputs", lambda *arguments: calls.append(1) or outputs(*arguments))
+    first, second = (score(records, model, extractor="none") for model in (rotate, copy))
+    assert len(calls) == 6
+    assert first["mean"]["rivals"] == second["mean"]["rivals"]
+    assert first["mean"]["ssim"] > second["mean"]["ssim"]
+    assert "ridge" not in score(records, copy, 0.0, extractor="none")["mean"]["rivals"]
+    assert score(records, copy, extractor="none", max_examples=5)["mean"]["rivals"] != first["mean"]["rivals"]
+
+
+def test_scores_come_where_the_cache_cannot_be_written(corners, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("MMI_TF_CACHE", str(tmp_path / "file"))
+    assert "ssim" in score(corners, copy, extractor="none")["mean"]["rivals"]["mean"]

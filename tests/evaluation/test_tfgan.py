@@ -22,7 +22,7 @@ def features(rows, columns, seed):
 
 def test_loading_leaves_the_imported_modules_alone():
     before = dict(sys.modules)
-    module = tfgan.classifier_metrics.__wrapped__()
+    module = tfgan.unchanged_metrics()
     assert "tensorflow_gan" in module.__file__
     changed = [name for name, value in sys.modules.items() if before.get(name) is not value]
     assert not [name for name in changed if name.startswith(("tensorflow_gan", "tensorflow_probability"))]
@@ -46,7 +46,7 @@ def test_fid_is_exact_with_fewer_samples_than_features():
 @pytest.mark.parametrize("generated", [features(12, 40, 1), features(60, 40, 1), np.ones((25, 40))])
 def test_fid_in_the_span_of_few_samples_is_tf_gans_on_all_features(generated):
     real = features(20, 40, 0)
-    expected = tfgan.classifier_metrics().frechet_classifier_distance_from_activations(real, generated)
+    expected = tfgan.unchanged_metrics().frechet_classifier_distance_from_activations(real, generated)
     assert fid(real, generated) == pytest.approx(float(expected))
 
 

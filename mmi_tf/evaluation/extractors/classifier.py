@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from mmi_tf.evaluation.extractors.cache import cached_arrays
+from mmi_tf.evaluation.cache import cached_arrays
 from mmi_tf.evaluation.extractors.extractor import Extractor, digest
 from mmi_tf.evaluation.units import unit_pixels
 from pipeline.manifest import Domain

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from mmi_tf.evaluation.extractors.cache import cached_arrays
+from mmi_tf.evaluation.cache import cached_arrays
 
 Network = Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
 """Takes images in which black is 0 and white is 1, and returns features and logits."""

@@ -5,6 +5,8 @@ import scipy.linalg
 
 from mmi_tf.evaluation.metrics.tfgan import classifier_metrics
 
+WORKING_VARIANCE = 1e4
+
 
 def fid(real: np.ndarray, generated: np.ndarray) -> float:
     """Needs two rows or more in each set."""
@@ -17,7 +19,7 @@ def fid(real: np.ndarray, generated: np.ndarray) -> float:
         first, inside = first @ axes, second @ axes
         second, outside = inside, _distance_from_origin(second) - _distance_from_origin(inside)
     # TF-GAN skips the root of singular values below 1e-10, which is wrong for features on a small scale.
-    scale = np.concatenate([first, second]).std() or 1.0
+    scale = np.sqrt(np.concatenate([first, second]).var(axis=0).sum() / WORKING_VARIANCE) or 1.0
     distance = classifier_metrics().frechet_classifier_distance_from_activations(
         first / scale, second / scale
     )

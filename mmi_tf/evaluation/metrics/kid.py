@@ -1,6 +1,8 @@
 """The kernel distance between two sets of features (Binkowski et al., 2018)."""
 
+import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 import tensorflow as tf
@@ -17,4 +19,12 @@ def kid(real: np.ndarray, generated: np.ndarray, seed: int) -> float:
     block_size = max(BLOCK_SIZE, math.ceil(more / (fewer // 2)))
     random = np.random.default_rng(seed)
     shuffled = [tf.constant(random.permutation(rows), tf.float64) for rows in (real, generated)]
-    return float(classifier_metrics().kernel_classifier_distance_from_activations(*shuffled, block_size))
+    return float(_traced(real.shape[1])(*shuffled, block_size))
+
+
+@functools.cache
+def _traced(width: int) -> Callable[..., tf.Tensor]:
+    """In a graph the kernel's cube becomes two products, which are far cheaper than a power."""
+    distance = classifier_metrics().kernel_classifier_distance_from_activations
+    rows, size = tf.TensorSpec([None, width], tf.float64), tf.TensorSpec([], tf.int32)
+    return tf.function(lambda *inputs: distance(*inputs), input_signature=(rows, rows, size), autograph=False)

@@ -7,17 +7,30 @@ import importlib.util
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 
 @functools.cache
 def classifier_metrics() -> ModuleType:
+    module = unchanged_metrics()
+    vars(module)["_symmetric_matrix_square_root"] = _square_root
+    return module
+
+
+def unchanged_metrics() -> ModuleType:
     stand_ins = {
         "tensorflow_gan.python.eval": SimpleNamespace(eval_utils=_run_file("eval_utils", {})),
         # TensorFlow Probability takes seconds to import, and TF-GAN calls this one function of it.
         "tensorflow_probability": SimpleNamespace(stats=SimpleNamespace(covariance=_covariance)),
     }
     return _run_file("classifier_metrics", stand_ins)
+
+
+def _square_root(matrix: tf.Tensor, eps: float = 1e-10) -> np.ndarray:
+    """TF-GAN's root, by LAPACK's symmetric solver: TensorFlow's SVD takes several times as long."""
+    values, vectors = np.linalg.eigh(matrix)
+    return vectors * np.where(values < eps, values, np.sqrt(np.abs(values))) @ vectors.T
 
 
 def _covariance(rows: tf.Tensor) -> tf.Tensor:
