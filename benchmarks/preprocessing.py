@@ -1,15 +1,10 @@
-"""Speed and memory of preprocessing, on made-up data. Run as `python -m benchmarks.preprocessing`."""
+"""Speed and memory of preprocessing, on made-up data."""
 
-import contextlib
 import importlib
-import io
 import multiprocessing
-import os
 import resource
 import shutil
 import sys
-import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
+from benchmarks import made_up
+from benchmarks.measuring import header, row, scratch, seconds
 from pipeline import record_format
 from pipeline.config import DataConfig
 from pipeline.prepare import prepare
@@ -30,22 +27,6 @@ SPARSE_DENSITY = 0.05
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
-
-
-def make_photos(root: Path, count: int) -> None:
-    """256 px JPEGs in two domains, with coarse shapes and fine grain as photos have."""
-    random = np.random.default_rng(0)
-    jpegs = []
-    for _ in range(50):
-        shapes = Image.fromarray(random.integers(30, 226, (12, 12, 3), np.uint8)).resize((256, 256))
-        grainy = np.asarray(shapes) + random.normal(0, 8, (256, 256, 3))
-        buffer = io.BytesIO()
-        Image.fromarray(grainy.clip(0, 255).astype(np.uint8)).save(buffer, "JPEG", quality=90)
-        jpegs.append(buffer.getvalue())
-    for domain in "ab":
-        (root / domain).mkdir(parents=True)
-    for number in range(count):
-        (root / "ab"[number % 2] / f"{number}.jpg").write_bytes(jpegs[number % len(jpegs)])
 
 
 def make_sparse_table(root: Path) -> None:
@@ -81,20 +62,16 @@ def plain_loop(root: Path, output: Path) -> None:
 
 
 def preprocess(root: Path, output: Path) -> None:
-    with contextlib.redirect_stdout(None):
-        prepare(DataConfig(root=str(root)), str(output))
+    prepare(DataConfig(root=str(root)), str(output))
 
 
 def _measure_here(job: Callable[[Path, Path], None], root: Path) -> Cost:
     for module in ("pipeline.job.launch", "tensorflow_datasets.proto"):
         importlib.import_module(module)  # Imports are start-up, and stay out of the time.
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["MMI_TF_CACHE"] = scratch
-        start = time.perf_counter()
-        job(root, Path(scratch, "records"))
-        seconds = time.perf_counter() - start
+    with scratch() as folder:
+        taken = seconds(job, root, folder / "records")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
+    return Cost(taken, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -105,26 +82,27 @@ def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def measure(name: str, job: Callable[[Path, Path], None], root: Path) -> Cost:
     cost = in_new_process(_measure_here, job, root)
-    print(f"{name:<44}{cost.seconds:7.2f} s{cost.megabytes:7.0f} MB", flush=True)
+    row(name, *cost)
     return cost
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        few, many, table = (Path(folder, name) for name in ("few", "many", "table"))
-        make_photos(few, PHOTOS)
-        make_photos(many, 10 * PHOTOS)
+    header("Input", "Seconds", "Peak MB")
+    with scratch() as folder:
+        few, many, table = (folder / name for name in ("few", "many", "table"))
+        made_up.photos(few, PHOTOS // 2, side=256)
+        made_up.photos(many, 10 * PHOTOS // 2, side=256)
         small = measure(f"{PHOTOS:,} JPEGs", preprocess, few)
         large = measure(f"{10 * PHOTOS:,} JPEGs", preprocess, many)
         plain = measure(f"{10 * PHOTOS:,} JPEGs, plain two-thread loop", plain_loop, many)
         shutil.rmtree(many)
         in_new_process(make_sparse_table, table)
         rows, width = SPARSE_SHAPE
-        wide = measure(f"{rows:,} x {width:,} table, {SPARSE_DENSITY:.0%} filled", preprocess, table)
-    print(f"time against the plain loop: {large.seconds / plain.seconds:.2f} (target: at most 1)")
-    print(f"time at ten times the data: {large.seconds / small.seconds:.1f} (at most 11)")
-    print(f"memory at ten times the data: {large.megabytes / small.megabytes:.2f} (at most 2)")
-    print(f"memory for the sparse table: {wide.megabytes / 1000:.2f} GB (at most 4)")
+        measure(f"{rows:,} x {width:,} table, {SPARSE_DENSITY:.0%} filled", preprocess, table)
+    print()
+    header("Ratio", "Time", "Memory")
+    for name, other in {"to the plain loop": plain, "of ten times the data": small}.items():
+        row(name, large.seconds / other.seconds, large.megabytes / other.megabytes)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,67 @@
+"""Trainers on made-up data, set up as the train command would."""
+
+import concurrent.futures
+import contextlib
+import multiprocessing
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from benchmarks import made_up
+from benchmarks.untrained import PAPERS_RESNET
+from mmi_tf import defaults
+from mmi_tf.config import load_config
+from mmi_tf.run_folder import RunFolder, RunState
+from pipeline import backend
+from pipeline.prepare import prepare
+from pipeline.records import Records
+
+if TYPE_CHECKING:
+    from mmi_tf.training.trainer import Trainer
+
+Result = TypeVar("Result")
+# The terms and networks of the authors' code, which has none of our additions.
+_AS_THE_AUTHORS = (
+    "model={blocks: 3, copy_path: false, pretrained_critic: false}",
+    "loss={adversarial: least_squares, gamma: 0.89, identity: 0, latent_cycle: 5.6, cross_cycle: 11}",
+    "train={batch_size: 1, crop_and_flip: false, augment: false}",
+)
+
+
+def mixtures(domains: int) -> list[str]:
+    return [f"data.domains.d{index}={{source: mixture, index: {index}}}" for index in range(domains)]
+
+
+def papers_resnet(folder: Path, domains: int, count: int = 16) -> list[str]:
+    made_up.photos(folder / "photos", count, domains)
+    return [f"data.root={folder / 'photos'}", *_AS_THE_AUTHORS, *PAPERS_RESNET]
+
+
+def new_run(folder: Path, overrides: Sequence[str], name: str | None = None) -> tuple[RunFolder, Records]:
+    backend.start()
+    from mmi_tf.training.devices import fastest_precision, has_gpu
+
+    config = load_config(name, overrides=["evaluate.show_examples=false", *overrides])
+    with contextlib.redirect_stdout(None):
+        records = prepare(config.data)
+    config = defaults.resolve(config, records, defaults.Machine(1, has_gpu(), fastest_precision())).config
+    manifest, run = records.manifest, RunFolder(folder)
+    run.save(
+        RunState(requested=config, config=config, manifest=manifest, domains=manifest.domains, records="")
+    )
+    return run, records
+
+
+def trainer_of(run: RunFolder, records: Records) -> "Trainer":
+    from mmi_tf.training.batches import Pairing
+    from mmi_tf.training.devices import find_devices
+    from mmi_tf.training.trainer import Trainer
+
+    known = records.tuples("train", run.config.data.paired_fraction)
+    return Trainer(run, records, Pairing(known, known[:0]), find_devices())
+
+
+def in_new_process(job: Callable[..., Result], *arguments: object) -> Result:
+    """So that its start-up time and peak memory are its own."""
+    with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
