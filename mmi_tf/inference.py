@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import scipy.optimize
@@ -13,8 +14,10 @@ from mmi_tf import storage
 from mmi_tf.fitted_prior import Prior
 from mmi_tf.inputs import as_batch
 from mmi_tf.models import make_translator
+from mmi_tf.models.ensemble import Ensemble
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.serving.graphs import Graph, Graphs, traced_once
+from mmi_tf.training.devices import fastest_precision
 from pipeline.errors import UserError
 from pipeline.settings import nearest
 
@@ -55,6 +58,11 @@ class TrainedModel:
 
     @classmethod
     def from_run(cls, run: RunFolder, precision: str = "float32") -> "TrainedModel":
+        """`precision` is float32, bfloat16, or auto for bfloat16 where the hardware has it."""
+        if precision not in ("float32", "bfloat16", "auto"):
+            raise UserError(f"The precision must be float32, bfloat16 or auto, not '{precision}'.")
+        if precision == "auto":
+            precision = "bfloat16" if fastest_precision() == "bfloat16" else "float32"
         run.require_weights()
         model = cls(run.state, precision)
         model.set_weights(storage.read_arrays(run.weights_file), run.weights_file)
@@ -105,7 +113,8 @@ class TrainedModel:
                 return self.config.model.prior_noise * random.standard_normal(np.shape(latent))
             return VARIETY * (self.prior.draw(len(latent), random) - self.prior.draw(len(latent), random))
 
-        outputs = [self.decode(latent + noise(), target) for _ in range(samples)]
+        add_noise = cast(Ensemble, self.translator).add_noise
+        outputs = [self.decode(add_noise(latent, noise()), target) for _ in range(samples)]
         return np.stack([self.graphs.restore_size(y, batches[0], self.index(target)) for y in outputs])
 
     def sample(self, count: int, seed: int = 0) -> dict[str, np.ndarray]:

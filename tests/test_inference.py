@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import mmi_tf
-from mmi_tf import UserError
+from mmi_tf import UserError, inference
 from mmi_tf.kinds import kind_of
 from mmi_tf.serving.tiles import map_tiles
 from tests.support import image_domain, label_domain, make_run, random_examples, vector_domain
@@ -146,3 +146,19 @@ def test_rivals_translate_but_have_no_latent(tmp_path, method):
     assert model.translate(np.ones((3, 4)), "b", "a").shape == (3, 2)
     with pytest.raises(UserError, match="needs a shared latent"):
         model.encode(np.ones((3, 2)), "a")
+
+
+@pytest.mark.parametrize("backbone", ["dcgan", "resnet"])
+def test_bfloat16_is_close_to_float32_and_is_picked_only_where_it_is_native(tmp_path, monkeypatch, backbone):
+    domains = [image_domain(name, (24, 24, 3)) for name in "ab"]
+    run, photos = make_run(tmp_path, domains, [f"model.backbone={backbone}"]), random_examples(domains[0], 4)
+
+    def translated(precision, native):
+        monkeypatch.setattr(inference, "fastest_precision", lambda: native)
+        return inference.TrainedModel.from_run(run, precision).translate(photos, "a", "b").astype(int)
+
+    exact = translated("float32", "bfloat16")
+    assert 0 < np.abs(translated("auto", "bfloat16") - exact).mean() < 2
+    np.testing.assert_array_equal(translated("auto", "float32"), exact)
+    with pytest.raises(UserError, match="float32, bfloat16 or auto"):
+        translated("int8", "float32")
