@@ -15,7 +15,7 @@ from pipeline.settings import Section, overridden, read_settings, validate
 Share = Annotated[float, Field(ge=0, le=1)]
 Decay = Annotated[float, Field(ge=0, lt=1)]
 Norm = Literal["l1", "l2"]
-Game = Literal["vanilla", "least_squares"]
+Game = Literal["vanilla", "least_squares", "wasserstein"]
 Precision = Literal["auto", "float32", "bfloat16", "float16"]
 
 
@@ -37,6 +37,14 @@ class ModelConfig(Section):
     """Filters in the first convolution. They double as the size halves."""
     blocks: PositiveInt = 3
     """Residual blocks in each ResNet encoder and decoder."""
+    outer_kernel: PositiveInt | None = None
+    """The side of a ResNet's first and last kernels. The paper's is 7."""
+    copy_path: bool | None = None
+    """Carry the input's pixels past a ResNet, which then paints only what must change. For pictures of one
+    shape. Not in the paper."""
+    pretrained_critic: bool | None = None
+    """Let a ResNet's critics also judge through a frozen ImageNet network, from Hugging Face (47 MB). Not in
+    the paper."""
     share_layers: bool = False
     """Share the layers next to the latent across domains: the paper's "PS"."""
     common_start: bool = True
@@ -56,11 +64,15 @@ class DomainWeights(Section):
     """Multiplies the cycles that end in this domain."""
     through: NonNegativeFloat = 1.0
     """Multiplies the cycles that pass through this domain. Lower it for one that loses information."""
+    distance: Norm | None = None
+    """Replaces `loss.distance` for this domain. `l2` is picked for pictures that are mostly black or white,
+    such as sketches, which `l1` would leave blank."""
 
 
 class LossConfig(Section):
     adversarial: Game | None = None
-    """The critics' loss. `vanilla` is the non-saturating one."""
+    """The critics' loss. `vanilla` is the non-saturating one. `wasserstein`, with a gradient penalty, is
+    StarGAN's alone."""
     game: NonNegativeFloat = 1.0
     """Multiplies the adversarial terms. With 0, the critics are not run."""
     distance: Norm | None = None

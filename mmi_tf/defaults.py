@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,8 @@ class Machine(NamedTuple):
     replicas: int = 1
     has_gpu: bool = False
     fastest_precision: str = "float32"
+    has_imagenet_features: Callable[[], bool] = lambda: False
+    """Asked only when they are wanted, because the answer may take a download."""
 
 
 class Choice(NamedTuple):
@@ -66,6 +68,9 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
         values["train.precision"] = machine.fastest_precision if gains else "float32"
 
     reasons = [f"Picked model.backbone={backbone}: {why}."] if why else []
+    if values.get("model.pretrained_critic") and not machine.has_imagenet_features():
+        values["model.pretrained_critic"] = False
+        reasons.append("Hugging Face can't be reached, so the critics go without pretrained features.")
     reasons += _explain(config, situation, recipe, values)
     return Choice(config.replace(values), reasons, recipe.values["train.steps"] if recipe.overfits else None)
 
@@ -97,14 +102,23 @@ def check_fit(config: Config, manifest: Manifest) -> None:
             f"A ResNet needs pictures of one size, at least {SMALLEST_RESNET_PICTURE} px a side, "
             "in every domain. Set data.image_size, or model.backbone=dcgan."
         )
-    if _cuts_pictures(config, manifest) and not (
+    if _needs_resnet(config, manifest) and not (
         config.model.backbone in (None, "resnet") and _fits_resnet(manifest)
     ):
-        raise UserError("data.fit=crop and train.crop_and_flip need a ResNet, and pictures in every domain.")
+        raise UserError(
+            "data.fit=crop, train.crop_and_flip, model.copy_path and model.pretrained_critic need a ResNet, "
+            "and pictures in every domain."
+        )
     if config.model.method == "stargan" and len({domain.shape[:-1] for domain in manifest.domains}) > 1:
         raise UserError(
             "StarGAN's one generator needs domains that are all vectors or all pictures of one size."
         )
+    if config.model.method == "cross_aligned" and not recipes.are_alike(manifest.domains):
+        raise UserError("The cross-aligned autoencoder's one encoder needs domains of one kind and shape.")
+    if config.model.copy_path and not recipes.can_copy(config.model.method, manifest.domains):
+        raise UserError("model.copy_path needs images of one shape in every domain, and not cross_aligned.")
+    if config.loss.adversarial == "wasserstein" and config.model.method != "stargan":
+        raise UserError("loss.adversarial=wasserstein needs model.method=stargan.")
     if config.model.method == "cyclegan" and config.loss.identity and not recipes.are_alike(manifest.domains):
         raise UserError("CycleGAN's loss.identity needs domains of one kind and shape.")
 
@@ -122,8 +136,9 @@ def _compiling_pays(situation: recipes.Situation, steps: int) -> bool:
     return situation.backbone == "dense" and widest <= NARROW and steps >= LONG_RUN
 
 
-def _cuts_pictures(config: Config, manifest: Manifest) -> bool:
-    return bool(config.train.crop_and_flip) or any(domain.fit == "crop" for domain in manifest.domains)
+def _needs_resnet(config: Config, manifest: Manifest) -> bool:
+    switches = (config.train.crop_and_flip, config.model.copy_path, config.model.pretrained_critic)
+    return any(switches) or any(domain.fit == "crop" for domain in manifest.domains)
 
 
 def _fits_resnet(manifest: Manifest) -> bool:
@@ -139,8 +154,8 @@ def _pick_backbone(config: Config, records: Records, pairs: np.ndarray) -> tuple
         return "dense", "every domain holds vectors"
     if not _fits_resnet(records.manifest):
         return "dcgan", "the domains are too small or too unlike in shape to share a feature map"
-    if _cuts_pictures(config, records.manifest):
-        return "resnet", "training cuts the pictures"
+    if _needs_resnet(config, records.manifest):
+        return "resnet", "the config crops or copies the pictures, or asks for a pretrained critic"
     if max(domains[0].shape[:2]) <= SMALL_PICTURE:
         return "dcgan", "the pictures are small enough for a vector latent, which can also move their parts"
     if any(domain.rotation % 360 for domain in domains) or not _partners_line_up(records, pairs):

@@ -10,6 +10,7 @@ FEW_PICTURES = 2000
 MANY_PAIRS = 1000
 FEW_COLUMNS = 8
 EMBEDDING_COLUMNS = 64
+MOSTLY_BLANK = 0.25
 
 
 class Situation(NamedTuple):
@@ -35,6 +36,9 @@ COMMON = {
     "model.depth": 2,
     "model.linear_path": False,
     "model.filters": 16,
+    "model.outer_kernel": 7,
+    "model.copy_path": False,
+    "model.pretrained_critic": False,
     "model.latent_noise": 0.0,
     "loss.adversarial": "least_squares",
     "loss.distance": "l2",
@@ -53,6 +57,10 @@ COMMON = {
 
 def are_alike(domains: tuple[Domain, ...]) -> bool:
     return len({(domain.kind, domain.shape) for domain in domains}) == 1
+
+
+def can_copy(method: str, domains: tuple[Domain, ...]) -> bool:
+    return method != "cross_aligned" and domains[0].kind == "image" and are_alike(domains)
 
 
 def recipe_for(situation: Situation) -> Recipe:
@@ -91,7 +99,6 @@ def _small_pictures(situation: Situation) -> Recipe:
 
 def _photographs(situation: Situation) -> Recipe:
     few = min(domain.counts["train"] for domain in situation.domains) < FEW_PICTURES
-    lossy = [domain.name for domain in situation.domains if domain.kind == "label_map"]
     values = {
         "model.filters": 64 if situation.has_gpu else 16,
         "loss.distance": "l1",
@@ -102,7 +109,7 @@ def _photographs(situation: Situation) -> Recipe:
         "loss.cross_cycle": 5.0,
         "loss.identity": 0.0 if situation.pairs else 5.0,
         "loss.real_pair_gradient": False,
-        "loss.domains": {name: {"through": 0.1} for name in lossy},
+        "loss.domains": {d.name: weights for d in situation.domains if (weights := _domain_weights(d))},
         "train.batch_size": 1,
         "train.learning_rate": 2e-4 if situation.has_gpu else 6e-4,
         "train.steps": 40_000 if situation.has_gpu else 10_000,
@@ -112,6 +119,15 @@ def _photographs(situation: Situation) -> Recipe:
     return Recipe(
         "photographs" + (", few of them" * few) + (" on a GPU" if situation.has_gpu else " on a CPU"), values
     )
+
+
+def _domain_weights(domain: Domain) -> dict[str, Any]:
+    if domain.kind == "label_map":
+        return {"through": 0.1}
+    # L1 fits each pixel's median. In a sketch that is the paper, where tanh is flat and learning stops.
+    black, white = domain.value_range or (0, 255)
+    brightness = (np.mean(domain.mean) - black) / (white - black)
+    return {"distance": "l2"} if min(brightness, 1 - brightness) < MOSTLY_BLANK else {}
 
 
 def _is_embedding(domain: Domain) -> bool:

@@ -20,7 +20,9 @@ from pipeline.errors import UserError, refuse_newer_format
 from pipeline.manifest import Domain, Manifest
 from pipeline.records import Records
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_AS_IN_FORMAT_1 = {"outer_kernel": 7, "copy_path": False, "pretrained_critic": False}
+"""How a run of format 1 behaves, in the `model` keys that it lacks."""
 
 
 class RunState(pydantic.BaseModel):
@@ -167,7 +169,9 @@ class RunFolder:
         try:
             stored = json.loads(self.state_file.read_bytes())
             refuse_newer_format(f"The run in {self.path}", stored["format_version"], FORMAT_VERSION)
-            return RunState.model_validate(stored)
+            if stored["format_version"] == 1:
+                stored["config"]["model"] |= _AS_IN_FORMAT_1
+            return RunState.model_validate(stored | {"format_version": FORMAT_VERSION})
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{self.state_file} is damaged: {str(error).splitlines()[0]}") from None
 

@@ -6,6 +6,9 @@ import tensorflow as tf
 from mmi_tf.kinds.base import Kind
 from pipeline.manifest import Domain
 
+NEARLY_WHITE = 1 - 1e-5
+"""Has a finite logit, and still rounds to white at 16 bits."""
+
 
 class ImageKind(Kind):
     """Black to white spans 2, as with the usual [-1, 1], but centred on each channel's mean."""
@@ -24,6 +27,13 @@ class ImageKind(Kind):
 
     def activate(self, logits: tf.Tensor) -> tf.Tensor:
         return tf.tanh(logits + self._offset) - self._mean_level
+
+    def to_levels(self, sample: tf.Tensor) -> tf.Tensor:
+        """With black at -1 and white at 1."""
+        return sample + self._mean_level
+
+    def logits_of(self, levels: tf.Tensor) -> tf.Tensor:
+        return tf.atanh(tf.clip_by_value(levels, -NEARLY_WHITE, NEARLY_WHITE)) - self._offset
 
     def unscale(self, logits: tf.Tensor) -> tf.Tensor:
         return self._quantize(self.activate(logits) * self._half_range + self._mean)

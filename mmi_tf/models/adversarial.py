@@ -7,12 +7,16 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from mmi_tf.config import Config, picked
+from mmi_tf.config import Config, DomainWeights, picked
+from mmi_tf.kinds import Kind
+from mmi_tf.kinds.image import ImageKind
 from mmi_tf.models import objective
-from mmi_tf.models.augment import augment
+from mmi_tf.models.augment import augment, jitter
 from mmi_tf.models.draws import Draws
 from mmi_tf.models.optimizer import CosineSchedule, FusedAdam
 from mmi_tf.models.translator import Translator, run
+from mmi_tf.networks.backbone import Shape
+from mmi_tf.networks.pretrained_critic import PretrainedCritic
 
 Terms = dict[str, tf.Tensor]
 
@@ -39,6 +43,7 @@ class AdversarialModel(keras.Model):
         self.settings = config
         self.kinds = translator.kinds
         self.names = tuple(kind.domain.name for kind in self.kinds)
+        self.by_domain = tuple(picked(config.loss.domains).get(name, DomainWeights()) for name in self.names)
         self.critics: list[keras.Layer] = []
         self.step = self._counter("step", (), 0)
         self.total_steps = self._counter("total_steps", (), 1)
@@ -56,10 +61,11 @@ class AdversarialModel(keras.Model):
         return {name: loss.beta * picked(getattr(loss, name)) for name in regularizers}
 
     def distances(self, logits: Sequence[tf.Tensor], targets: Sequence[tf.Tensor]) -> tf.Tensor:
-        return objective.distances(self.kinds, logits, targets, picked(self.settings.loss.distance))
+        norms = [domain.distance or picked(self.settings.loss.distance) for domain in self.by_domain]
+        return objective.distances(self.kinds, logits, targets, norms)
 
     def factors(self, role: str) -> np.ndarray:
-        return objective.domain_factors(self.settings.loss, self.names, role)
+        return np.array([getattr(domain, role) for domain in self.by_domain], np.float32)
 
     def condition_term(self, logits: Sequence[tf.Tensor], batch: Batch, weights: tf.Tensor) -> tf.Tensor:
         """Eq. 10, from each domain's logits for partners drawn with `routing.sources_within_tuples`."""
@@ -76,9 +82,18 @@ class AdversarialModel(keras.Model):
     def activate(self, logits: Sequence[tf.Tensor]) -> list[tf.Tensor]:
         return [kind.activate(output) for kind, output in zip(self.kinds, logits, strict=True)]
 
+    def new_critic(self, shape: Shape, judged: Sequence[Kind], outputs: int = 1) -> keras.Layer:
+        backbone = self.translator.backbone
+        critic = backbone.critic(shape, outputs)
+        if self.settings.model.pretrained_critic and any(isinstance(kind, ImageKind) for kind in judged):
+            return PretrainedCritic(critic, outputs, backbone.policy)
+        return critic
+
     def criticize(self, critic: keras.Layer, draws: Draws, x: tf.Tensor, *latent: tf.Tensor) -> tf.Tensor:
         if self.settings.train.augment and x.shape.rank == 4:
             x = augment(x, draws)
+        if isinstance(critic, PretrainedCritic):
+            x = jitter(x, draws)
         return run(critic, x, *latent)
 
     def prepare(self, jit_compile: bool = False, steps_per_call: int = 1) -> None:

@@ -12,7 +12,6 @@ from mmi_tf.models.adversarial import AdversarialModel, Batch, Terms
 from mmi_tf.models.draws import Draws
 from mmi_tf.models.translator import Translator, built, run
 from mmi_tf.networks.backbone import Backbone
-from pipeline.errors import UserError
 
 
 class StyledAutoencoder(Translator):
@@ -20,8 +19,6 @@ class StyledAutoencoder(Translator):
 
     def __init__(self, kinds: Sequence[Kind], backbone: Backbone) -> None:
         super().__init__(kinds, backbone)
-        if len({kind.shape for kind in kinds}) > 1:
-            raise UserError("The cross-aligned autoencoder's one encoder needs domains of one shape.")
         self.common_shape = self.smallest_input(kinds[0].shape)
         latent_shape = backbone.latent_shape(self.common_shape)
         self.encoder = built(backbone.encoder(self.common_shape), self.common_shape)
@@ -57,7 +54,7 @@ class CrossAligned(AdversarialModel):
     def __init__(self, translator: StyledAutoencoder, config: Config) -> None:
         super().__init__(translator, config)
         shape = translator.common_shape
-        self.critics.extend(built(translator.backbone.critic(shape), shape) for _ in self.kinds)
+        self.critics.extend(built(self.new_critic(shape, [kind]), shape) for kind in self.kinds)
 
     def term_weights(self) -> dict[str, float]:
         return {"gan": self.settings.loss.game, **super().term_weights()}

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from mmi_tf.config import Config, picked
 from mmi_tf.kinds import Kind
-from mmi_tf.models import objective, routing
+from mmi_tf.models import copy_path, objective, routing
 from mmi_tf.models.adversarial import AdversarialModel, Batch, Terms
 from mmi_tf.models.draws import Draws
 from mmi_tf.models.translator import Translator, built, run
@@ -21,11 +21,15 @@ class PairGenerators(Translator):
         self.generators = {}
         for source, target in itertools.permutations(range(len(kinds)), 2):
             shape = self.smallest_input(kinds[source].shape)
-            generator = backbone.chain(backbone.encoder(shape), backbone.decoder(kinds[target].shape))
+            generator = backbone.chain(backbone.encoder(shape), self.new_decoder(kinds[target].shape))
             self.generators[f"generator/{source}_to_{target}"] = built(generator, shape)
 
     def translate(self, sample: tf.Tensor, source: int, target: int) -> tf.Tensor:
-        return run(self.generators[f"generator/{source}_to_{target}"], sample)
+        outputs = run(self.generators[f"generator/{source}_to_{target}"], sample)
+        if not self.copies:
+            return outputs
+        pixels = copy_path.pixels_of(sample, self.kinds[source])
+        return copy_path.paint_over(pixels, outputs, self.kinds[target])
 
     def networks(self) -> dict[str, keras.Layer]:
         return dict(self.generators)
@@ -38,7 +42,7 @@ class CycleGan(AdversarialModel):
         super().__init__(translator, config)
         for kind in self.kinds:
             shape = translator.smallest_input(kind.shape)
-            self.critics.append(built(translator.backbone.critic(shape), shape))
+            self.critics.append(built(self.new_critic(shape, [kind]), shape))
 
     def term_weights(self) -> dict[str, float]:
         return {"gan": self.settings.loss.game, **super().term_weights()}

@@ -10,7 +10,7 @@ class Draws:
     """Noise keyed by seed, step and row of the global batch.
 
     A resumed run, or one on more replicas, therefore draws what an unbroken run on one device would.
-    Each method returns this replica's rows, on the first axis.
+    Draws for rows hold this replica's, on the first axis.
     """
 
     def __init__(self, seed: int, step: tf.Tensor, rows: int, replica: tf.Tensor, replicas: int) -> None:
@@ -30,7 +30,13 @@ class Draws:
         """One for each row, from `low` up to but not including `high`."""
         return low + tf.minimum(tf.cast(self.uniform() * (high - low), tf.int32), high - low - 1)
 
+    def shared_integers(self, count: int, high: int) -> tf.Tensor:
+        """`count` numbers from 0 up to but not including `high`, the same for every row and replica."""
+        return tf.cast(high * tf.random.stateless_uniform([count], self._key(), alg="philox"), tf.int32)
+
+    def _key(self) -> tf.Tensor:
+        return tf.stack([tf.constant(next(self._keys), tf.int64), self._step])
+
     def _draw(self, sampler: Callable[..., tf.Tensor], shape: Sequence[int]) -> tf.Tensor:
-        key = tf.stack([tf.constant(next(self._keys), tf.int64), self._step])
-        values = sampler([self._replicas, self.rows, *shape], key, alg="philox")
+        values = sampler([self._replicas, self.rows, *shape], self._key(), alg="philox")
         return values[0] if self._replicas == 1 else tf.gather(values, self._replica)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from mmi_tf.kinds import Kind
+from mmi_tf.models import copy_path
 from mmi_tf.models.translator import Translator, built, run
 from mmi_tf.networks.backbone import Backbone
 
@@ -17,7 +19,8 @@ class Ensemble(Translator):
         for kind in kinds:
             shape = self.smallest_input(kind.shape)
             self.encoders.append(built(backbone.encoder(shape), shape))
-            self.decoders.append(built(backbone.decoder(shape), backbone.latent_shape(shape)))
+            self.decoders.append(built(self.new_decoder(shape), backbone.latent_shape(shape)))
+        self.code_size = backbone.latent_shape(kinds[0].shape)[-1]
 
     def initialize(self) -> None:
         """Gives corresponding weights of one shape the same first values: a frozen one's, if there is one.
@@ -34,10 +37,27 @@ class Ensemble(Translator):
                     weight.assign(model)
 
     def encode(self, sample: tf.Tensor, domain: int) -> tf.Tensor:
-        return run(self.encoders[domain], sample)
+        code = run(self.encoders[domain], sample)
+        if not self.copies:
+            return code
+        pixels = copy_path.pixels_of(sample, self.kinds[domain])
+        return tf.concat([code, tf.nn.space_to_depth(pixels, self.backbone.size_multiple)], -1)
 
     def decode(self, latent: tf.Tensor, domain: int) -> tf.Tensor:
-        return run(self.decoders[domain], latent)
+        outputs = run(self.decoders[domain], self.code(latent))
+        if not self.copies:
+            return outputs
+        pixels = tf.nn.depth_to_space(latent[..., self.code_size :], self.backbone.size_multiple)
+        return copy_path.paint_over(pixels, outputs, self.kinds[domain])
+
+    def code(self, latent: tf.Tensor) -> tf.Tensor:
+        """The part of a latent that is learned. Critics, noise and latent distances concern it alone."""
+        return latent[..., : self.code_size] if self.copies else latent
+
+    def add_noise(self, latent: tf.Tensor, noise: tf.Tensor) -> tf.Tensor:
+        """`noise` has the latent's shape, and moves the code."""
+        is_code = np.arange(latent.shape[-1]) < self.code_size
+        return latent + (noise * is_code.astype(np.float32) if self.copies else noise)
 
     def translate(self, sample: tf.Tensor, source: int, target: int) -> tf.Tensor:
         return self.decode(self.encode(sample, source), target)

@@ -46,7 +46,7 @@ class MmiAli(AdversarialModel):
         backbone = translator.backbone
         for kind in self.kinds:
             shape = translator.smallest_input(kind.shape)
-            self.critics.append(built(backbone.critic(shape), shape, backbone.latent_shape(shape)))
+            self.critics.append(built(self.new_critic(shape, [kind]), shape, backbone.latent_shape(shape)))
         self.pi = objective.mixture_weights(config.loss.pi, self.names)
         self.shares = {"ali": 1 - picked(config.loss.gamma), "dmae": picked(config.loss.gamma)}
 
@@ -97,17 +97,19 @@ class MmiAli(AdversarialModel):
         return terms | self._game(samples, {**latents, "real": encoded["real"]}, sources, draws)
 
     def _encode_with_noise(self, inputs: Mapping[str, Sequence[tf.Tensor]], draws: Draws) -> Parts:
-        def add_noise(parts: Mapping[str, Sequence[tf.Tensor]], scales: Sequence[float]) -> Parts:
+        def noisy(parts: Mapping[str, Sequence], scales: Sequence[float], add: Callable) -> Parts:
             return {
                 name: [
-                    x + s * draws.normal(x.shape[1:]) if s else x for x, s in zip(part, scales, strict=True)
+                    add(x, s * draws.normal(x.shape[1:])) if s else x
+                    for x, s in zip(part, scales, strict=True)
                 ]
                 for name, part in parts.items()
             }
 
         input_noise = [picked(self.settings.train.input_noise).get(name, 0) for name in self.names]
-        means = apply_once(self.translator.encode, add_noise(inputs, input_noise))
-        return add_noise(means, [picked(self.settings.model.latent_noise)] * len(self.names))
+        means = apply_once(self.translator.encode, noisy(inputs, input_noise, tf.add))
+        latent_noise = [picked(self.settings.model.latent_noise)] * len(self.names)
+        return noisy(means, latent_noise, self.translator.add_noise)
 
     def _draw_prior(self, real_latents: Sequence[tf.Tensor], draws: Draws) -> tf.Tensor:
         noise = draws.normal(real_latents[0].shape[1:])
@@ -115,7 +117,7 @@ class MmiAli(AdversarialModel):
             return noise
         # Section 3.3: white noise is no feature map, so the prior sits around real ones.
         [centre] = routed(real_latents, draws.integers(0, len(self.kinds))[None])
-        return tf.stop_gradient(centre) + self.settings.model.prior_noise * noise
+        return self.translator.add_noise(tf.stop_gradient(centre), self.settings.model.prior_noise * noise)
 
     def _cycles(
         self, batch: Batch, fakes: Parts, latents: Parts, shifts: tf.Tensor, wanted: set[str]
@@ -158,7 +160,7 @@ class MmiAli(AdversarialModel):
 
         def criticize(x: tf.Tensor, domain: int) -> tf.Tensor:
             z = tf.concat([latents[name][domain] for name in shown], 0)
-            return self.criticize(self.critics[domain], draws, x, z)
+            return self.criticize(self.critics[domain], draws, x, self.translator.code(z))
 
         scores = apply_once(criticize, {name: samples[name] for name in shown})
 
@@ -184,5 +186,5 @@ class MmiAli(AdversarialModel):
 
     def _latent_distances(self, latents: Sequence[tf.Tensor], targets: Sequence[tf.Tensor]) -> tf.Tensor:
         norm = picked(self.settings.loss.distance)
-        pairs = zip(latents, targets, strict=True)
+        pairs = zip(map(self.translator.code, latents), map(self.translator.code, targets), strict=True)
         return tf.stack([distance(z, objective.repeat_rows(target, z.shape[0]), norm) for z, target in pairs])

@@ -1,11 +1,11 @@
 """The terms of the objective, as pure functions. Tables of losses are [domains, examples]."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import tensorflow as tf
 
-from mmi_tf.config import DomainWeights, Game, LossConfig, Norm
+from mmi_tf.config import Game, Norm
 from mmi_tf.kinds import Kind
 from mmi_tf.kinds.base import mean_per_example
 
@@ -14,7 +14,17 @@ def verdict_loss(scores: tf.Tensor, real: bool, game: Game) -> tf.Tensor:
     """How far each example's scores are from the verdict "real", or from "fake"."""
     if game == "least_squares":
         return mean_per_example(tf.square(scores - float(real)))
-    return mean_per_example(tf.nn.softplus(-scores if real else scores))
+    shortfall = -scores if real else scores
+    return mean_per_example(shortfall if game == "wasserstein" else tf.nn.softplus(shortfall))
+
+
+def gradient_penalty(critic: Callable[[tf.Tensor], tf.Tensor], samples: tf.Tensor) -> tf.Tensor:
+    """How far the slope of each example's mean score is from 1 (Gulrajani et al., 2017)."""
+    with tf.GradientTape() as tape:
+        tape.watch(samples)
+        scores = mean_per_example(critic(samples))
+    slopes = tf.reshape(tape.gradient(scores, samples), [samples.shape[0], -1])
+    return tf.reduce_mean(tf.square(tf.sqrt(tf.reduce_sum(tf.square(slopes), 1) + 1e-12) - 1))
 
 
 def repeat_rows(batch: tf.Tensor, rows: int) -> tf.Tensor:
@@ -23,13 +33,13 @@ def repeat_rows(batch: tf.Tensor, rows: int) -> tf.Tensor:
 
 
 def distances(
-    kinds: Sequence[Kind], logits: Sequence[tf.Tensor], targets: Sequence[tf.Tensor], norm: Norm
+    kinds: Sequence[Kind], logits: Sequence[tf.Tensor], targets: Sequence[tf.Tensor], norms: Sequence[Norm]
 ) -> tf.Tensor:
     """The table behind eqs. 10 to 12: how far each domain's outputs are from their targets."""
     return tf.stack(
         [
             kind.distance(output, tf.stop_gradient(repeat_rows(target, output.shape[0])), norm)
-            for kind, output, target in zip(kinds, logits, targets, strict=True)
+            for kind, output, target, norm in zip(kinds, logits, targets, norms, strict=True)
         ]
     )
 
@@ -60,9 +70,3 @@ def dmae_fakes(crossed: tf.Tensor, own: tf.Tensor | None, sources: tf.Tensor, pi
     others = len(pi) - 1
     loss = tf.reduce_mean(crossed * tf.gather(others * pi, sources, batch_dims=1))
     return loss if own is None else loss + tf.reduce_mean(own * np.diag(pi)[:, None])
-
-
-def domain_factors(loss: LossConfig, names: Sequence[str], role: str) -> np.ndarray:
-    """Each domain's factor for one of `DomainWeights`' roles."""
-    weights = loss.domains or {}
-    return np.array([getattr(weights.get(name, DomainWeights()), role) for name in names], np.float32)

@@ -7,11 +7,13 @@ import tensorflow as tf
 
 from mmi_tf.config import Config, picked
 from mmi_tf.kinds import Kind
-from mmi_tf.models import objective, routing
+from mmi_tf.models import copy_path, objective, routing
 from mmi_tf.models.adversarial import AdversarialModel, Batch, Terms
 from mmi_tf.models.draws import Draws
 from mmi_tf.models.translator import Translator, built, run
 from mmi_tf.networks.backbone import Backbone
+
+PENALTY_WEIGHT = 10.0
 
 
 class StarGenerator(Translator):
@@ -23,7 +25,7 @@ class StarGenerator(Translator):
             max((kind.shape for kind in kinds), key=lambda shape: shape[-1])
         )
         labelled = (*self.common_shape[:-1], self.common_shape[-1] + len(kinds))
-        generator = backbone.chain(backbone.encoder(labelled), backbone.decoder(self.common_shape))
+        generator = backbone.chain(backbone.encoder(labelled), self.new_decoder(self.common_shape))
         self.generator = built(generator, labelled)
 
     def pad(self, sample: tf.Tensor) -> tf.Tensor:
@@ -37,7 +39,15 @@ class StarGenerator(Translator):
         return run(self.generator, tf.concat([padded, tf.ones_like(padded[..., :1]) * label], -1))
 
     def translate(self, sample: tf.Tensor, source: int, target: int) -> tf.Tensor:
-        return self.generate(self.pad(sample), tf.constant([target]))[..., : self.kinds[target].shape[-1]]
+        outputs = self.generate(self.pad(sample), tf.constant([target]))
+        return self.logits(outputs, self.pixels(sample, source), target)
+
+    def pixels(self, sample: tf.Tensor, source: int) -> tf.Tensor:
+        return copy_path.pixels_of(sample, self.kinds[source]) if self.copies else sample
+
+    def logits(self, outputs: tf.Tensor, pixels: tf.Tensor, target: int) -> tf.Tensor:
+        kind = self.kinds[target]
+        return copy_path.paint_over(pixels, outputs, kind) if self.copies else outputs[..., : kind.shape[-1]]
 
     def networks(self) -> dict[str, keras.Layer]:
         return {"generator": self.generator}
@@ -48,7 +58,7 @@ class StarGan(AdversarialModel):
 
     def __init__(self, translator: StarGenerator, config: Config) -> None:
         super().__init__(translator, config)
-        critic = translator.backbone.critic(translator.common_shape, outputs=1 + len(self.kinds))
+        critic = self.new_critic(translator.common_shape, self.kinds, outputs=1 + len(self.kinds))
         self.critics.append(built(critic, translator.common_shape))
 
     def term_weights(self) -> dict[str, float]:
@@ -65,6 +75,8 @@ class StarGan(AdversarialModel):
         fake_scores, fake_domain = self._judge(fakes, draws)
         terms = objective.plain_game(real_scores, fake_scores, picked(self.settings.loss.adversarial))
         terms["critic"] += real_domain
+        if self.settings.loss.adversarial == "wasserstein":
+            terms["critic"] += PENALTY_WEIGHT * self._penalty(reals, fakes, draws)
         terms["domain"] = fake_domain
         if weights["data_cycle"]:
             via = routing.shifted(-shifts, domains)
@@ -78,13 +90,22 @@ class StarGan(AdversarialModel):
             terms["condition"] = self.condition_term(logits, batch, pair_weights)
         return terms
 
+    def _penalty(self, reals: tf.Tensor, fakes: tf.Tensor, draws: Draws) -> tf.Tensor:
+        """At random points between each real example and a fake of its domain."""
+        mix = tf.reshape(tf.transpose(draws.uniform([len(self.kinds)])), [-1, *[1] * (reals.shape.rank - 2)])
+        real, fake = (_with_domains(stacked)[0] for stacked in (reals, fakes[:, : draws.rows]))
+        between = tf.stop_gradient(real + mix * (fake - real))
+        return objective.gradient_penalty(lambda x: run(self.critics[0], x)[..., :1], between)
+
     def _stack(self, samples: Sequence[tf.Tensor]) -> tf.Tensor:
         return tf.stack([self.translator.pad(sample) for sample in samples])
 
     def _into_each(self, stacked: tf.Tensor, sources: tf.Tensor) -> list[tf.Tensor]:
         inputs, targets = _with_domains(routing.route(stacked, sources))
-        logits = tf.split(self.translator.generate(inputs, targets), len(self.kinds))
-        return [output[..., : kind.shape[-1]] for kind, output in zip(self.kinds, logits, strict=True)]
+        outputs = tf.split(self.translator.generate(inputs, targets), len(self.kinds))
+        pixels = tf.stack([self.translator.pixels(x, source) for source, x in enumerate(tf.unstack(stacked))])
+        routed = tf.unstack(routing.route(pixels, sources))
+        return [self.translator.logits(outputs[j], routed[j], j) for j in range(len(self.kinds))]
 
     def _judge(self, stacked: tf.Tensor, draws: Draws) -> tuple[tf.Tensor, tf.Tensor]:
         """The scores for real against fake, and the cross-entropy of naming each sample's domain."""

@@ -27,6 +27,8 @@ class Translator(keras.Layer):
         super().__init__()
         self.kinds = tuple(kinds)
         self.backbone = backbone
+        self.copies = bool(backbone.config.copy_path)
+        """Whether the input's pixels pass beside the networks: see `copy_path`."""
         self.built = True
 
     def translate(self, sample: tf.Tensor, source: int, target: int) -> tf.Tensor:
@@ -46,6 +48,14 @@ class Translator(keras.Layer):
             for name, network in self.networks().items()
             for index, weight in enumerate(network.weights)
         }
+
+    def new_decoder(self, shape: Shape) -> keras.Layer:
+        return self.backbone.decoder((*shape[:-1], shape[-1] + self.copies))
+
+    def latent_shape(self, shape: Shape) -> Shape:
+        """The backbone's code, then any copied pixels, folded to its size."""
+        *size, code = self.backbone.latent_shape(shape)
+        return (*size, code + self.copies * self.backbone.size_multiple**2 * shape[-1])
 
     def smallest_input(self, shape: Shape) -> Shape:
         """A shape that is cheap to build weights on. Convolutions don't mind a picture's size."""

@@ -29,7 +29,7 @@ class ResnetBackbone(Backbone):
 
     def encoder(self, shape: Shape) -> keras.Layer:
         return self.chain(
-            self._convolution(1, 7),
+            self._convolution(1, picked(self.config.outer_kernel)),
             normalized_relu,
             self._convolution(2, 3, stride=2),
             normalized_relu,
@@ -47,7 +47,7 @@ class ResnetBackbone(Backbone):
             normalized_relu,
             self._upsampling(1),
             normalized_relu,
-            self._output(shape[-1], 7),
+            self._output(shape[-1], picked(self.config.outer_kernel)),
         )
 
     def critic(self, shape: Shape, outputs: int = 1) -> Critic:

@@ -31,7 +31,7 @@ class Graphs:
         self.has_latent = isinstance(translator, Ensemble)
         self.keeps_size = translator.backbone.has_feature_map
         self.tiled = self.keeps_size and self.kinds[0].domain.fit == "crop"
-        latent_shape = translator.backbone.latent_shape(self.kinds[0].shape)
+        latent_shape = translator.latent_shape(self.kinds[0].shape)
         self.latent_spec = tf.TensorSpec([None] * len(latent_shape) + [latent_shape[-1]], tf.float32)
         self.encoder = functools.cache(self._trace_encoder)
         self._decoder = functools.cache(self._trace_decoder)

@@ -12,7 +12,7 @@ from pipeline.errors import UserError
 
 
 def schema_of(model: TrainedModel) -> Schema:
-    latent_shape = model.translator.backbone.latent_shape(model.graphs.kinds[0].shape)
+    latent_shape = model.translator.latent_shape(model.graphs.kinds[0].shape)
     return describe(
         list(model.domains.values()),
         model.method,

@@ -9,6 +9,7 @@ from mmi_tf.cluster import Cluster
 from mmi_tf.config import Config
 from mmi_tf.fitted_prior import MAX_LATENTS, Prior
 from mmi_tf.inference import TrainedModel
+from mmi_tf.networks import imagenet_features
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.training.batches import Pairing
 from mmi_tf.training.devices import Devices, fastest_precision, find_devices, has_gpu
@@ -81,7 +82,9 @@ def _start(run: RunFolder, records: Records, requested: Config, devices: Devices
 
 def _first_state(records: Records, requested: Config, devices: Devices, mined: np.ndarray | None) -> RunState:
     base = extension.base_run(requested, records.manifest)
-    machine = defaults.Machine(devices.replicas, has_gpu(), fastest_precision())
+    machine = defaults.Machine(
+        devices.replicas, has_gpu(), fastest_precision(), imagenet_features.are_available
+    )
     inherited = extension.inherit(base, requested) if base else requested
     choice = defaults.resolve(inherited, records, machine, mined)
     defaults.check_batch(choice.config, devices.replicas)

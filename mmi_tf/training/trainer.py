@@ -91,7 +91,7 @@ class Trainer:
         endless = 10**9
         self.model.total_steps.assign(endless)
         self.model.make_train_function()
-        batches = iter(self._dataset(0, endless))
+        batches = iter(self.dataset(0, endless))
         times: list[tuple[float, int]] = []
         with without_op_fusion(), self._reporting_errors():
             while len(times) < 2 + fewest or self.devices.gather(times[-1][0] - times[1][0])[0] < seconds:
@@ -116,7 +116,7 @@ class Trainer:
             with without_op_fusion(), self._reporting_errors(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Your input ran out of data")  # the reader says why
                 self.model.fit(
-                    self._dataset(start, stop),
+                    self.dataset(start, stop),
                     steps_per_epoch=stop - start,
                     callbacks=callbacks,
                     shuffle=False,
@@ -167,7 +167,7 @@ class Trainer:
         for weight in weights.values():
             weight.trainable = False
 
-    def _dataset(self, start: int, stop: int) -> tf.data.Dataset:
+    def dataset(self, start: int, stop: int) -> tf.data.Dataset:
         if self.devices.replicas == 1:
             return self.reader.dataset(start, stop, tf.distribute.InputContext())
         return self.devices.strategy.distribute_datasets_from_function(

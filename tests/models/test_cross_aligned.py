@@ -4,6 +4,8 @@ import pytest
 import tensorflow as tf
 
 import mmi_tf
+from mmi_tf import defaults
+from mmi_tf.config import load_config
 from mmi_tf.models import make_model, make_translator
 from mmi_tf.models.adversarial import Batch
 from tests.support import MemoryRecords, image_domain, make_run, random_examples, resolved, vector_domain
@@ -55,6 +57,7 @@ def test_a_stored_run_is_told_both_styles(tmp_path):
     assert not np.allclose(model.translate(x, "a", "c"), model.translate(x, "b", "c"))
 
 
-def test_domains_of_unlike_shape_are_refused(tmp_path):
-    with pytest.raises(mmi_tf.UserError, match="domains of one shape"):
-        make_run(tmp_path, (vector_domain("a", 3), vector_domain("b", 4)), [METHOD])
+def test_domains_of_unlike_shape_are_refused():
+    records = MemoryRecords((vector_domain("a", 3), vector_domain("b", 4)))
+    with pytest.raises(mmi_tf.UserError, match="domains of one kind and shape"):
+        defaults.check_fit(load_config(None, overrides=[METHOD]), records.manifest)

@@ -243,3 +243,25 @@ def test_replicas_draw_their_own_rows_of_the_global_noise():
     halves = [Draws(1, step, 2, tf.constant(replica), 2).normal([2]) for replica in (0, 1)]
     np.testing.assert_array_equal(np.concatenate(halves), whole)
     assert not np.allclose(*halves)
+
+
+def test_the_gradient_penalty_of_a_linear_critic():
+    samples = tf.random.normal([3, 2])
+    penalty = objective.gradient_penalty(lambda x: x @ tf.constant([[3.0], [4.0]]), samples)
+    assert penalty.numpy() == pytest.approx((5 - 1) ** 2)
+
+
+def test_without_the_game_and_the_cycles_only_the_pairs_count():
+    unpaired = ("game", "data_cycle", "latent_cycle", "cross_cycle", "identity", "agreement")
+    model = build(*(f"loss.{name}=0" for name in unpaired))
+    batch = make_batch(model)
+    terms = model.terms(batch, fresh_draws())
+    assert terms.keys() == {"condition", "critic"}
+    assert terms["condition"] == model.terms(batch._replace(singles=batch.tuples), fresh_draws())["condition"]
+
+
+def test_a_domain_can_have_its_own_distance():
+    model = build("loss.domains.b={distance: l1}")
+    targets = make_batch(model).singles
+    errors = model.distances([target + 3 for target in targets], targets)
+    np.testing.assert_allclose(errors.numpy()[[0, 1, 3]].mean(1), [9, 3, 9], rtol=1e-5)

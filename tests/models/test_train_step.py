@@ -41,6 +41,7 @@ def moved(before, after):
     [
         (VECTORS, "loss.adversarial=vanilla loss.distance=l1 model.share_layers=true train.weight_decay=0.1"),
         (VECTORS, "train.precision=float16 model.latent_noise=0.1 train.input_noise.a=0.1 loss.gamma=1"),
+        (VECTORS, "model.method=stargan loss.adversarial=wasserstein train.pairs=all"),
         (MIXED, "train.augment=true"),
         (PICTURES, "model.backbone=resnet train.precision=bfloat16 model.share_layers=true"),
         (PICTURES, "model.backbone=resnet model.method=cyclegan"),

@@ -1,0 +1,27 @@
+"""A gated path for the input's pixels, so that a decoder paints only what must change.
+
+A narrow network spends most of a short run learning to redraw the background. Here the pixels pass beside
+it, in float32, and its last output channel says how much of each to paint over.
+"""
+
+from typing import cast
+
+import tensorflow as tf
+
+from mmi_tf.kinds import Kind
+from mmi_tf.kinds.image import ImageKind
+
+GAIN = 2.0
+"""Lets the gate and the paint reach their extremes while the last layer's weights are still small."""
+
+
+def pixels_of(sample: tf.Tensor, source: Kind) -> tf.Tensor:
+    """On a scale that all domains share, so that a copied pixel keeps its colour."""
+    return cast(ImageKind, source).to_levels(sample)
+
+
+def paint_over(pixels: tf.Tensor, outputs: tf.Tensor, target: Kind) -> tf.Tensor:
+    """The target's logits, from a decoder's `outputs`: its own logits, then the gate's."""
+    paint = pixels_of(target.activate(GAIN * outputs[..., :-1]), target)
+    cover = tf.sigmoid(GAIN * outputs[..., -1:])
+    return cast(ImageKind, target).logits_of(pixels + cover * (paint - pixels))

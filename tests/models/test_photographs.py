@@ -1,0 +1,89 @@
+"""The copy path and the pretrained critic."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import mmi_tf
+from mmi_tf.kinds import kind_of
+from mmi_tf.models import copy_path
+from mmi_tf.models.augment import JITTER, jitter
+from mmi_tf.models.draws import Draws
+from mmi_tf.networks import imagenet_features
+from mmi_tf.networks.pretrained_critic import PretrainedCritic
+from tests.models.test_train_step import build, moved, paired_batch, snapshot
+from tests.support import image_domain, label_domain, make_run, random_examples
+
+COPYING = ("model.backbone=resnet", "model.copy_path=true")
+
+
+def dark_and_light(dtype="uint8"):
+    white = np.iinfo(dtype).max
+    return [
+        image_domain(name, (24, 28, 3), dtype, mean=(share * white,) * 3)
+        for name, share in (("a", 0.2), ("b", 0.7))
+    ]
+
+
+@pytest.mark.parametrize("method", ["mmi_ali", "cyclegan", "stargan"])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+def test_a_closed_gate_copies_every_pixel_exactly(tmp_path, method, dtype):
+    domains = dark_and_light(dtype)
+    model = mmi_tf.load(make_run(tmp_path, domains, [*COPYING, f"model.method={method}"]).path)
+    for weight in model.translator.weights:
+        if weight.shape == (4,):  # the last layers' biases: three colours and the gate
+            weight.assign([0, 0, 0, -100])
+    pictures = random_examples(domains[0], 2)
+    pictures[0, 0, :2] = [[0], [np.iinfo(dtype).max]]
+    np.testing.assert_array_equal(model.translate(pictures, "a", "b"), pictures)
+    if method == "mmi_ali":
+        np.testing.assert_array_equal(model.decode(model.encode(pictures, "a"), "b"), pictures)
+        np.testing.assert_array_equal(model.vary({"a": pictures}, "b", 1)[0], pictures)
+
+
+def test_an_open_gate_shows_only_the_paint():
+    kind = kind_of(dark_and_light()[1])
+    outputs = tf.constant([[0.1, -0.2, 0.3, 100]])
+    logits = copy_path.paint_over(tf.constant([[-1.0, 0, 1]]), outputs, kind)
+    np.testing.assert_allclose(logits, copy_path.GAIN * outputs[:, :3], atol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["mmi_ali", "cyclegan", "stargan"])
+def test_both_additions_train(method):
+    domains = dark_and_light()
+    model = build(domains, *COPYING, "model.pretrained_critic=true", f"model.method={method}")
+    before = snapshot([model.translator, *model.critics])
+    assert np.isfinite(list(model.train_step(paired_batch(domains)).values())).all()
+    assert all(moved(before, snapshot([model.translator, *model.critics])))
+
+
+def test_label_maps_keep_a_plain_critic():
+    domains = (image_domain("a", (24, 28, 1)), label_domain("b", (24, 28)))
+    model = build(domains, "model.backbone=resnet", "model.pretrained_critic=true")
+    assert [isinstance(critic, PretrainedCritic) for critic in model.critics] == [True, False]
+
+
+def test_folded_convolutions_equal_convolution_then_batch_norm():
+    weights = imagenet_features.pretrained_weights()
+    x = tf.random.normal([1, 5, 5, 64], seed=0)
+    convolved = tf.nn.conv2d(x, weights["layer1.0.conv1.weight"].transpose(2, 3, 1, 0), 1, "SAME")
+    statistics = (
+        weights[f"layer1.0.bn1.{name}"] for name in ("running_mean", "running_var", "bias", "weight")
+    )
+    expected = tf.nn.batch_normalization(convolved, *statistics, 1e-5)
+    actual = imagenet_features._convolve(x, "layer1.0.conv1", "layer1.0.bn1", 1)
+    np.testing.assert_allclose(actual, expected, atol=1e-4)
+
+
+def test_jitter_moves_every_replica_alike_and_by_step():
+    dot = np.zeros((1, 16, 16, 1), np.float32)
+    dot[0, 8, 8] = 1
+
+    def place(step, replica):
+        draws = Draws(0, tf.constant(step, tf.int64), 1, tf.constant(replica), 2)
+        return tuple(np.argwhere(jitter(tf.constant(dot), draws))[0, 1:3])
+
+    places = [place(step, 0) for step in range(8)]
+    assert places == [place(step, 1) for step in range(8)]
+    assert len(set(places)) > 4
+    assert np.abs(np.array(places) - 8).max() <= JITTER
