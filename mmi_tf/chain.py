@@ -4,9 +4,11 @@ TensorFlow is imported late, so that bad data or a finished run is reported with
 """
 
 import contextlib
+import functools
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mmi_tf
 from mmi_tf import continuation, defaults, extension, storage
@@ -17,6 +19,11 @@ from mmi_tf.run_folder import RunFolder
 from pipeline import backend
 from pipeline.prepare import prepare
 from pipeline.records import Records
+
+if TYPE_CHECKING:
+    from mmi_tf.inference import TrainedModel
+
+Loader = Callable[[Path], "TrainedModel"]
 
 
 def default_run_dir(source: Any, config: Config) -> Path:
@@ -39,8 +46,9 @@ def run_all(config: Config, folder: Path) -> None:
             continuation.update(run, config, records)
         train(run, records, config)
         if is_chief:
-            evaluate(run, records, config.evaluate)
-            export(run)
+            load = functools.cache(mmi_tf.load)  # the export reuses the networks that scoring traced
+            evaluate(run, records, config.evaluate, load)
+            export(run, load)
             print(f"The run is complete. Open {run.report_file}")
 
 
@@ -54,7 +62,9 @@ def train(run: RunFolder, records: Records, config: Config) -> None:
     train_stage(run, records, config)
 
 
-def evaluate(run: RunFolder, records: Records, config: EvaluateConfig) -> dict[str, Any]:
+def evaluate(
+    run: RunFolder, records: Records, config: EvaluateConfig, load: Loader = mmi_tf.load
+) -> dict[str, Any]:
     """The run's scores under `config`, from metrics.json if that is current."""
     made_from = [run.weights_digest(), config.model_dump(mode="json")]
     if run.is_current("evaluate", made_from, run.metrics_file, run.report_file):
@@ -62,7 +72,7 @@ def evaluate(run: RunFolder, records: Records, config: EvaluateConfig) -> dict[s
         if not metrics["missing"]:  # what could not be had then may be there now
             print(f"The scores in {run.metrics_file} are up to date.")
             return metrics
-    model = mmi_tf.load(run.path)
+    model = load(run.path)
     from mmi_tf.evaluation import report, scoring
 
     metrics = scoring.evaluate(model, records, config, run.config.data.paired_fraction)
@@ -74,11 +84,11 @@ def evaluate(run: RunFolder, records: Records, config: EvaluateConfig) -> dict[s
     return metrics
 
 
-def export(run: RunFolder) -> None:
+def export(run: RunFolder, load: Loader = mmi_tf.load) -> None:
     made_from = run.weights_digest()
     if run.is_current("export", made_from, run.saved_model):
         return
-    model = mmi_tf.load(run.path)
+    model = load(run.path)
     from mmi_tf.serving.saved_model import write_saved_model
 
     with run.stage("export", made_from), storage.replacing_folder(run.saved_model) as folder:

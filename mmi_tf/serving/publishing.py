@@ -39,7 +39,7 @@ def publish(run: RunFolder, model_dir: ModelDir, config: Config, records_path: s
 def _pass_gate(
     run: RunFolder, model: "TrainedModel", records: Records, config: Config, served: str | None
 ) -> None:
-    metrics = chain.evaluate(run, records, config.evaluate)
+    metrics = chain.evaluate(run, records, config.evaluate, lambda _: model)
     served_metrics = None
     if config.gate.no_worse_than_served:
         print(
