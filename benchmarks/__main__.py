@@ -7,6 +7,7 @@ import sys
 NAMES = (
     "training_step",
     "learning",
+    "input_wait",
     "start_up",
     "inference",
     "evaluation",

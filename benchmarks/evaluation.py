@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import pkgutil
+import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -54,6 +55,8 @@ def main() -> None:
         }
         with clocked(parts) as totals:
             whole = seconds(evaluate, model, run.records(), run.config.evaluate, 1.0)
+    if "Inception" not in totals:
+        sys.exit("Inception could not be loaded.")
     judging = totals["Inception"] + totals["TF-GAN"]
     header(f"{DOMAINS} domains, {EXAMPLES} photos each", "Seconds", "Against Inception and TF-GAN")
     for part, taken in (totals | {"all but the model": whole - totals["the model"], "all": whole}).items():

@@ -1,4 +1,7 @@
-"""Made-up data. Each writer fills `root` with paired domains `d0`, `d1` ... of `count` examples."""
+"""Made-up data. Each writer fills `root` with paired domains `d0`, `d1` ... of `count` examples.
+
+Large libraries are imported late, to stay out of the time and memory of measured processes.
+"""
 
 import io
 import itertools
@@ -6,10 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import tifffile
 from PIL import Image
-from scipy import sparse
 
 COLUMNS = 50
 DISTINCT_PICTURES = 200
@@ -36,6 +36,8 @@ def label_maps(root: Path, count: int, domains: int = 2, side: int = 128) -> Non
 
 
 def deep_pictures(root: Path, count: int) -> None:
+    import tifffile
+
     def write(random: np.random.Generator, file: io.BytesIO) -> None:
         tifffile.imwrite(file, random.integers(0, 4096, (5, 64, 64), np.uint16))
 
@@ -61,6 +63,9 @@ def _pictures(
 
 def tables(root: Path, count: int, domains: int = 2, suffix: str = ".csv") -> None:
     """Noisy linear views of ten clusters."""
+    import pandas as pd
+    from scipy import sparse
+
     root.mkdir(parents=True)
     random = np.random.default_rng(0)
     hidden = random.normal(0, 3, (10, 8))[random.integers(10, size=count)] + random.normal(size=(count, 8))

@@ -34,7 +34,11 @@ def main() -> None:
         "Inception score": (lambda x, _: inception_score.inception_score(x), (1000,), 200),
         "SSIM": (ssim.ssim, (128, 128, 3), 200),
         "PSNR": (squared_error.psnr, (128, 128, 3), 200),
-        "mean IoU": (lambda *maps: segmentation.mean_iou(*(np.uint8(12 * x) for x in maps)), (128, 128), 200),
+        "mean IoU": (
+            lambda *maps: segmentation.mean_iou(*((12 * x).astype("u1") for x in maps)),
+            (128, 128),
+            200,
+        ),
         "R²": (squared_error.r2, (100,), 2000),
         "FOSCTTM and top-1": (score_matches, (100,), 1000),
         "MRR": (ranked, (384,), 1000),

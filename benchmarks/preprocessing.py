@@ -100,8 +100,8 @@ def main() -> None:
         rows, width = SPARSE_SHAPE
         measure(f"{rows:,} x {width:,} table, {SPARSE_DENSITY:.0%} filled", preprocess, table)
     print()
-    header("Ratio", "Time", "Memory")
-    for name, other in {"to the plain loop": plain, "of ten times the data": small}.items():
+    header(f"{10 * PHOTOS:,} JPEGs against", "Time", "Memory")
+    for name, other in {"the plain loop": plain, "a tenth as many": small}.items():
         row(name, large.seconds / other.seconds, large.megabytes / other.megabytes)
 
 

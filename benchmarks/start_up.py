@@ -5,6 +5,7 @@ import os
 import statistics
 import sys
 
+from benchmarks import made_up
 from benchmarks.measuring import command, header, row, scratch, seconds
 from benchmarks.untrained import PAPERS_RESNET
 from mmi_tf import train
@@ -32,8 +33,6 @@ def in_new_process(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    from benchmarks import made_up  # each new process imports this file, and should not pay for pandas
-
     header("Run", "To the first step, s", "Target, s")
     with scratch() as folder:
         made_up.photos(folder / "photos", 200, domains=6)

@@ -39,12 +39,14 @@ def papers_resnet(folder: Path, domains: int, count: int = 16) -> list[str]:
 
 def new_run(folder: Path, overrides: Sequence[str], name: str | None = None) -> tuple[RunFolder, Records]:
     backend.start()
+    from mmi_tf.networks import imagenet_features
     from mmi_tf.training.devices import fastest_precision, has_gpu
 
     config = load_config(name, overrides=["evaluate.show_examples=false", *overrides])
     with contextlib.redirect_stdout(None):
         records = prepare(config.data)
-    config = defaults.resolve(config, records, defaults.Machine(1, has_gpu(), fastest_precision())).config
+    machine = defaults.Machine(1, has_gpu(), fastest_precision(), imagenet_features.are_available)
+    config = defaults.resolve(config, records, machine).config
     manifest, run = records.manifest, RunFolder(folder)
     run.save(
         RunState(requested=config, config=config, manifest=manifest, domains=manifest.domains, records="")
