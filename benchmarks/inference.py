@@ -24,7 +24,6 @@ CASES = {
 def batch_seconds(run: RunFolder, x: np.ndarray, batch_size: int) -> dict[str, float]:
     import tensorflow as tf
 
-    from mmi_tf.inference import TrainedModel
     from mmi_tf.serving.saved_model import write_saved_model
     from mmi_tf.training.devices import fastest_precision
 
@@ -43,7 +42,7 @@ def batch_seconds(run: RunFolder, x: np.ndarray, batch_size: int) -> dict[str, f
         "SavedModel": over(batches, lambda batch: exported.signatures["d0_to_d1"](inputs=batch)),
     }
     if fastest_precision() == "bfloat16":
-        narrow = TrainedModel.from_run(run, "bfloat16")
+        narrow = mmi_tf.load(run.path, "bfloat16")
         times["`mmi_tf.load`, bfloat16"] = median_seconds(narrow.translate, x, "d0", "d1")
     return times
 

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from benchmarks import made_up
 from benchmarks.untrained import PAPERS_RESNET
-from mmi_tf import defaults
+from mmi_tf import chain, defaults
 from mmi_tf.config import load_config
 from mmi_tf.run_folder import RunFolder, RunState
-from pipeline import backend
 from pipeline.prepare import prepare
 from pipeline.records import Records
 
@@ -38,13 +37,13 @@ def papers_resnet(folder: Path, domains: int, count: int = 16) -> list[str]:
 
 
 def new_run(folder: Path, overrides: Sequence[str], name: str | None = None) -> tuple[RunFolder, Records]:
-    backend.start()
-    from mmi_tf.networks import imagenet_features
-    from mmi_tf.training.devices import fastest_precision, has_gpu
-
     config = load_config(name, overrides=["evaluate.show_examples=false", *overrides])
     with contextlib.redirect_stdout(None):
         records = prepare(config.data)
+    chain.start_for_training(records)
+    from mmi_tf.networks import imagenet_features
+    from mmi_tf.training.devices import fastest_precision, has_gpu
+
     machine = defaults.Machine(1, has_gpu(), fastest_precision(), imagenet_features.are_available)
     config = defaults.resolve(config, records, machine).config
     manifest, run = records.manifest, RunFolder(folder)

@@ -1,94 +1,115 @@
-"""Times the training step as the number of domains grows, against `train.pairs=all` in float32.
-
-Each case runs in a process of its own, so that its start-up time and peak memory are its own.
-"""
+"""The training step as the number of domains grows, against `train.pairs=all` in float32."""
 
 import argparse
-import concurrent.futures
-import contextlib
-import multiprocessing
+import math
 import resource
 import statistics
-import tempfile
 import time
-from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from mmi_tf import defaults
-from mmi_tf.config import load_config
-from mmi_tf.run_folder import RunFolder, RunState
+from benchmarks import trainers
+from benchmarks.measuring import header, median_seconds, row, scratch
 from pipeline import backend
-from pipeline.prepare import prepare
 
-PAPERS_RESNET = (
-    "model.filters=64",
-    "train.batch_size=1",
-    "train.crop_and_flip=false",
-    "train.augment=false",
-    "loss.identity=0",
-)
-VARIANTS = {
-    "all pairs, float32": ("train.pairs=all", "train.precision=float32"),
-    "sampled, float32": ("train.precision=float32",),
-    "sampled, auto": (),
+ALL_PAIRS, FLOAT32 = "train.pairs=all", "train.precision=float32"
+CASES: dict[str, list[tuple[str, tuple[str, ...], tuple[int, ...]]]] = {
+    "resnet": [
+        ("all pairs, float32", (ALL_PAIRS, FLOAT32), (3, 6)),
+        ("sampled, float32", (FLOAT32,), (3, 6)),
+        ("sampled, precision picked", (), (3, 6, 12, 24)),
+    ],
+    "dense": [
+        ("all pairs, no XLA", (ALL_PAIRS, "train.compile=false"), (3,)),
+        ("sampled", (), (3, 12, 24)),
+    ],
 }
+"""By networks: variants, the baseline first, each with its settings and its numbers of domains."""
 SECONDS, FEWEST_CALLS = 3, 3
+MATRIX_SIDE = 3072
 
 
-def settings(networks: str, domains: int, folder: Path) -> list[str]:
-    if networks == "dense":
-        return [f"data.domains.d{index}={{source: mixture, index: {index}}}" for index in range(domains)]
-    for index in range(domains):
-        (folder / f"d{index}").mkdir()
-        for number, pixels in enumerate(np.random.default_rng(index).integers(0, 256, (8, 128, 128, 3))):
-            Image.fromarray(pixels.astype(np.uint8)).save(folder / f"d{index}" / f"{number}.png")
-    return [f"data.root={folder}", *PAPERS_RESNET]
+class Timing(NamedTuple):
+    step: float
+    first_call: float
+    peak_gb: float
+    operations: int
+    precision: str
 
 
-def measure(networks: str, domains: int, overrides: tuple[str, ...]) -> tuple[float, float, float]:
-    """The median milliseconds a step, the seconds to build the model and make a first call, and peak GB."""
-    backend.start()
-    from mmi_tf.training.batches import Pairing
-    from mmi_tf.training.devices import fastest_precision, find_devices, has_gpu
-    from mmi_tf.training.trainer import Trainer
-
-    with tempfile.TemporaryDirectory() as data, tempfile.TemporaryDirectory() as output:
-        config = load_config(None, overrides=[*settings(networks, domains, Path(data)), *overrides])
-        with contextlib.redirect_stdout(None):
-            records = prepare(config.data, output)
-        config = defaults.resolve(config, records, defaults.Machine(1, has_gpu(), fastest_precision())).config
-        manifest, run = records.manifest, RunFolder(output)
-        run.save(
-            RunState(requested=config, config=config, manifest=manifest, domains=manifest.domains, records="")
+def measure(networks: str, domains: int, overrides: tuple[str, ...]) -> Timing:
+    with scratch() as folder:
+        settings = (
+            trainers.mixtures(domains) if networks == "dense" else trainers.papers_resnet(folder, domains)
         )
+        run, records = trainers.new_run(folder, [*settings, *overrides])
         started = time.perf_counter()
-        none = records.tuples("train")
-        times = Trainer(run, records, Pairing(none, none), find_devices()).time_calls(SECONDS, FEWEST_CALLS)
-    seconds, steps = np.diff(times[1:], axis=0).T
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    return 1000 * statistics.median(seconds / steps), times[0][0] - started, peak
+        trainer = trainers.trainer_of(run, records)
+        times = trainer.time_calls(SECONDS, FEWEST_CALLS)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        seconds, steps = np.diff(times[1:], axis=0).T
+        step, first_call = statistics.median(seconds / steps), times[0][0] - started
+        return Timing(step, first_call, peak, count_operations(trainer), run.config.train.precision)
 
 
-def main() -> None:
+def count_operations(trainer: Any) -> int:
+    """The multiplications and additions in the convolutions and matrix products that the gradients need."""
+    import tensorflow as tf
+
+    batch = trainer.dataset(0, 1).element_spec
+    graph = tf.function(trainer.model.gradients, autograph=False).get_concrete_function(batch, 0).graph
+    needed, waiting = set(), [tensor.op for tensor in graph.outputs]
+    while waiting:
+        if (op := waiting.pop()) not in needed:
+            needed.add(op)
+            waiting.extend(tensor.op for tensor in op.inputs)
+    total = 0
+    for op in needed:
+        if op.type == "MatMul":
+            inner = op.inputs[0].shape[0 if op.get_attr("transpose_a") else 1]
+            total += 2 * inner * math.prod(op.outputs[0].shape)
+        elif op.type.startswith("Conv2D"):
+            kernel = op.outputs[0] if op.type == "Conv2DBackpropFilter" else op.inputs[1]
+            places = op.outputs[0] if op.type == "Conv2D" else op.inputs[2]
+            total += 2 * math.prod(kernel.shape) * math.prod(places.shape[:-1])
+    return total
+
+
+def peak_operations_a_second(precision: str) -> float:
+    backend.start()
+    import tensorflow as tf
+
+    matrix = tf.cast(tf.random.normal([MATRIX_SIDE, MATRIX_SIDE]), precision)
+    return 2 * MATRIX_SIDE**3 / median_seconds(lambda: tf.matmul(matrix, matrix).numpy(), repeats=7)
+
+
+def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--networks", choices=["resnet", "dense"], default="resnet")
-    parser.add_argument("--domains", type=int, nargs="+", default=[3, 6])
-    parser.add_argument("--variants", choices=VARIANTS, nargs="+", default=list(VARIANTS))
-    arguments = parser.parse_args()
-    print("domains  variant              ms a step  speed-up  first call s  peak GB")
-    spawn = multiprocessing.get_context("spawn")
-    with concurrent.futures.ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
-        for domains in arguments.domains:
-            baseline = None
-            for name in arguments.variants:
-                step, first, peak = pool.submit(measure, arguments.networks, domains, VARIANTS[name]).result()
-                baseline = baseline or step
-                print(
-                    f"{domains:7}  {name:19} {step:10.2f} {baseline / step:9.2f} {first:13.1f} {peak:8.1f}",
-                    flush=True,
-                )
+    parser.add_argument("--networks", choices=CASES, nargs="+", default=list(CASES))
+    parser.add_argument("--most-domains", type=int, default=24, help="the ResNet needs 13 GB at 24")
+    arguments = parser.parse_args(argv)
+    peaks: dict[str, float] = {}
+    titles = ("Step, ms", "Speed-up", "Over 3 domains", "First call, s", "Peak GB", "GFLOP", "Of matmul peak")
+    header("Networks", "Variant", "Domains", *titles)
+    for networks in arguments.networks:
+        baseline: dict[int, float] = {}
+        for name, overrides, counts in CASES[networks]:
+            steps: dict[int, float] = {}
+            for domains in (count for count in counts if count <= arguments.most_domains):
+                timing = trainers.in_new_process(measure, networks, domains, overrides)
+                if timing.precision not in peaks:
+                    peaks[timing.precision] = trainers.in_new_process(
+                        peak_operations_a_second, timing.precision
+                    )
+                steps[domains] = timing.step
+                if ALL_PAIRS in overrides:
+                    baseline[domains] = timing.step
+                speed_up = baseline[domains] / timing.step if domains in baseline else ""
+                share = timing.operations / timing.step / peaks[timing.precision]
+                costs = (timing.first_call, timing.peak_gb, timing.operations / 1e9, f"{share:.0%}")
+                row(networks, name, domains, 1000 * timing.step, speed_up, timing.step / steps[3], *costs)
+    print("\nMatmul peak, GFLOP/s:", ", ".join(f"{name} {peak / 1e9:.0f}" for name, peak in peaks.items()))
 
 
 if __name__ == "__main__":

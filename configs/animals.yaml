@@ -4,5 +4,7 @@
 data:
   domains: {horse: {}, zebra: {}, okapi: {}}
   image_size: [64, 64]
+model:
+  blocks: 2
 train:
   max_minutes: 30

@@ -35,8 +35,11 @@ def train_run(
     return folder
 
 
-def load(run_dir: str | Path) -> "TrainedModel":
-    """The model in a run folder, with `translate`, `encode`, `decode` and `sample` on NumPy arrays."""
+def load(run_dir: str | Path, precision: str = "float32") -> "TrainedModel":
+    """The model in a run folder, with `translate`, `encode`, `decode` and `sample` on NumPy arrays.
+
+    `precision="auto"` computes in bfloat16 where the hardware has it, which is faster and less exact.
+    """
     from mmi_tf.run_folder import RunFolder
     from pipeline import backend
 
@@ -45,4 +48,4 @@ def load(run_dir: str | Path) -> "TrainedModel":
     backend.start()
     from mmi_tf.inference import TrainedModel
 
-    return TrainedModel.from_run(run)
+    return TrainedModel.from_run(run, precision)

@@ -52,11 +52,17 @@ def run_all(config: Config, folder: Path) -> None:
             print(f"The run is complete. Open {run.report_file}")
 
 
+def start_for_training(records: Records) -> None:
+    if any(len(domain.shape) == 3 for domain in records.manifest.domains):
+        backend.run_operations_side_by_side()
+    backend.start()
+
+
 def train(run: RunFolder, records: Records, config: Config) -> None:
     if run.exists and continuation.is_finished(run, config):
         print(f"Training is finished, at {run.config.train.steps} steps. Raise train.steps to continue it.")
         return
-    backend.start()
+    start_for_training(records)
     from mmi_tf.training.stage import train_stage
 
     train_stage(run, records, config)

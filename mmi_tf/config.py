@@ -64,6 +64,9 @@ class DomainWeights(Section):
     """Multiplies the cycles that end in this domain."""
     through: NonNegativeFloat = 1.0
     """Multiplies the cycles that pass through this domain. Lower it for one that loses information."""
+    game: NonNegativeFloat = 1.0
+    """Multiplies the translators' adversarial terms into this domain. Lower it for one so small that its
+    critic learns it by heart."""
     distance: Norm | None = None
     """Replaces `loss.distance` for this domain. `l2` is picked for pictures that are mostly black or white,
     such as sketches, which `l1` would leave blank."""

@@ -57,14 +57,16 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
     given = config.flat()
     if config.model.method == "mmi_ali" and "train.input_noise" not in recipe.values:
         values["train.input_noise"] = cross_validation.noise_by_domain(records, usable)
-    values["train.critic_learning_rate"] = given["train.learning_rate"] or values["train.learning_rate"]
+    critic_rate = values.get("train.critic_learning_rate", values["train.learning_rate"])
+    values["train.critic_learning_rate"] = given["train.learning_rate"] or critic_rate
     values["train.compile"] = machine.has_gpu or _compiling_pays(
         situation, config.train.steps or values["train.steps"]
     )
     values = {key: value for key, value in values.items() if given[key] is None}
     if config.train.precision == "auto":
-        # Small networks spend their time between the multiplications, and vectors need float32's digits.
-        gains = backbone == "resnet" or (backbone == "dcgan" and machine.has_gpu)
+        # Dense networks spend their time between the multiplications, and vectors need float32's digits.
+        coarse = all(domain.dtype == "uint8" for domain in manifest.domains)
+        gains = backbone == "resnet" or (backbone == "dcgan" and (machine.has_gpu or coarse))
         values["train.precision"] = machine.fastest_precision if gains else "float32"
 
     reasons = [f"Picked model.backbone={backbone}: {why}."] if why else []

@@ -18,6 +18,7 @@ from mmi_tf.models.ensemble import Ensemble
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.serving.graphs import Graph, Graphs, traced_once
 from mmi_tf.training.devices import fastest_precision
+from pipeline.backend import map_batches
 from pipeline.errors import UserError
 from pipeline.settings import nearest
 
@@ -143,14 +144,20 @@ class TrainedModel:
             return {name: self._in_pieces(function, batches, name) for name, function in functions.items()}
         # With nothing to resize or tile, no direction needs a trace, and one latent serves all targets.
         decoders = {name: self._decoder(name) for name in targets}
-        outputs: dict[str, list[np.ndarray]] = {name: [] for name in targets}
-        for [piece] in self._pieces(batches, targets):
-            latent = self._encoder(source)(piece)
-            for name, decoder in decoders.items():
-                # Only a model that trained on crops leaves its padding on.
-                size = map(slice, self.domains[name].shape)
-                outputs[name].append(decoder(latent).numpy()[:, *size])
-        return {name: np.concatenate(outputs.pop(name))[: len(batches[0])] for name in targets}
+        encoder = self._encoder(source)
+
+        def into_all(pieces: list[np.ndarray]) -> dict[str, np.ndarray]:
+            latent = encoder(*pieces)
+            # Only a model that trained on crops leaves its padding on.
+            return {
+                name: decoder(latent).numpy()[:, *map(slice, self.domains[name].shape)]
+                for name, decoder in decoders.items()
+            }
+
+        outputs = map_batches(into_all, self._pieces(batches, targets))
+        return {
+            name: np.concatenate([each.pop(name) for each in outputs])[: len(batches[0])] for name in targets
+        }
 
     def _weights(self, sources: tuple[int, ...], target: int) -> list[float]:
         """The mixture of sources with the least expected error; an even one if their errors are unknown."""
@@ -188,7 +195,7 @@ class TrainedModel:
         )
 
     def _in_pieces(self, function: Graph, batches: Sequence[np.ndarray], domain: str) -> np.ndarray:
-        outputs = [function(*pieces).numpy() for pieces in self._pieces(batches, [domain])]
+        outputs = map_batches(lambda pieces: function(*pieces).numpy(), self._pieces(batches, [domain]))
         return np.concatenate(outputs)[: len(batches[0])]
 
     def _pieces(self, batches: Sequence[np.ndarray], targets: Sequence[str]) -> Iterator[list[np.ndarray]]:

@@ -1,5 +1,6 @@
 """Settings that work, for each sort of data."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,10 @@ MANY_PAIRS = 1000
 FEW_COLUMNS = 8
 EMBEDDING_COLUMNS = 64
 MOSTLY_BLANK = 0.25
+LEARNT_BY_HEART, SMALL_SHARE = 200, 0.25
+SMALLEST_SCENE = 64
+"""Below this side, ImageNet's features recognise little."""
+SMALL_AREA = 80 * 80
 
 
 class Situation(NamedTuple):
@@ -77,6 +82,8 @@ def recipe_for(situation: Situation) -> Recipe:
         values["loss.data_cycle"] = 0.0  # eq. 13's supervised case
     if situation.method == "cyclegan" and not are_alike(situation.domains):
         values["loss.identity"] = 0.0
+    if situation.method == "cross_aligned" and situation.domains[0].kind == "text":
+        values |= {"loss.identity": 0.75, "train.steps": 1000}  # less weight loses the content
     if situation.extends:
         values["train.steps"] //= 2  # the latent is already settled
     return recipe._replace(values=values)
@@ -98,36 +105,49 @@ def _small_pictures(situation: Situation) -> Recipe:
 
 
 def _photographs(situation: Situation) -> Recipe:
-    few = min(domain.counts["train"] for domain in situation.domains) < FEW_PICTURES
+    domains, on_gpu = situation.domains, situation.has_gpu
+    few = min(domain.counts["train"] for domain in domains) < FEW_PICTURES
+    copies = can_copy(situation.method, domains)
     values = {
-        "model.filters": 64 if situation.has_gpu else 16,
+        "model.filters": 64 if on_gpu else 16,
+        "model.outer_kernel": 7 if on_gpu else 3,
+        "model.copy_path": copies,
+        "model.pretrained_critic": min(domains[0].shape[:2]) >= SMALLEST_SCENE,
+        "loss.adversarial": "vanilla",
         "loss.distance": "l1",
-        "loss.gamma": 0.89,
-        "loss.condition": 11.0,
-        "loss.data_cycle": 11.0,
-        "loss.latent_cycle": 1.0,
-        "loss.cross_cycle": 5.0,
-        "loss.identity": 0.0 if situation.pairs else 5.0,
+        # A feature map's prior is real latents with noise, so its three terms nearly repeat DMAE and the
+        # data cycle, for half as much time again.
+        "loss.gamma": 1.0,
+        "loss.latent_cycle": 0.0,
+        "loss.cross_cycle": 0.0,
+        "loss.condition": 30.0,
+        # A copy closes every cycle, so with the copy path a strong cycle would forbid any change.
+        "loss.data_cycle": 2.0 if copies else 5.0,
+        "loss.identity": 0.0 if situation.pairs else 0.5 if copies else 2.0,
         "loss.real_pair_gradient": False,
-        "loss.domains": {d.name: weights for d in situation.domains if (weights := _domain_weights(d))},
-        "train.batch_size": 1,
-        "train.learning_rate": 2e-4 if situation.has_gpu else 6e-4,
-        "train.steps": 40_000 if situation.has_gpu else 10_000,
+        "loss.domains": {d.name: weights for d in domains if (weights := _domain_weights(d, domains))},
+        "train.batch_size": 2 if math.prod(domains[0].shape[:2]) <= SMALL_AREA else 1,
+        "train.learning_rate": 2e-4 if on_gpu else 1e-3 if situation.pairs else 6e-4,
+        "train.critic_learning_rate": 2e-4 if on_gpu else 5e-4,
+        "train.steps": 40_000 if on_gpu else 10_000,
         "train.crop_and_flip": True,
         "train.augment": few,
     }
-    return Recipe(
-        "photographs" + (", few of them" * few) + (" on a GPU" if situation.has_gpu else " on a CPU"), values
-    )
+    return Recipe("photographs" + (", few of them" * few) + (" on a GPU" if on_gpu else " on a CPU"), values)
 
 
-def _domain_weights(domain: Domain) -> dict[str, Any]:
+def _domain_weights(domain: Domain, domains: tuple[Domain, ...]) -> dict[str, Any]:
+    weights: dict[str, Any] = {}
+    share = domain.counts["train"] / max(other.counts["train"] for other in domains)
+    if domain.counts["train"] < LEARNT_BY_HEART and share < SMALL_SHARE:
+        # Its critic always wins, and would drown the others' advice to the networks that they share.
+        weights["game"] = weights["through"] = round(math.sqrt(share), 2)
     if domain.kind == "label_map":
-        return {"through": 0.1}
+        return weights | {"through": 0.1}
     # L1 fits each pixel's median. In a sketch that is the paper, where tanh is flat and learning stops.
     black, white = domain.value_range or (0, 255)
     brightness = (np.mean(domain.mean) - black) / (white - black)
-    return {"distance": "l2"} if min(brightness, 1 - brightness) < MOSTLY_BLANK else {}
+    return weights | ({"distance": "l2"} if min(brightness, 1 - brightness) < MOSTLY_BLANK else {})
 
 
 def _is_embedding(domain: Domain) -> bool:

@@ -31,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             arguments.seed or 0,
             arguments.records,
             arguments.skip_existing,
+            arguments.precision,
         )
         translate_files(run, request, arguments.input, arguments.output, arguments.overwrite, beam_args)
 
@@ -65,6 +66,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--seed", metavar="S", type=int, help="decides the samples (default: 0)")
     parser.add_argument(
         "--records", help="the run's records, if they have moved; only a text target needs them"
+    )
+    parser.add_argument(
+        "--precision",
+        choices=["float32", "bfloat16", "auto"],
+        default="float32",
+        help="auto is bfloat16 where the hardware has it: faster and less exact (default: float32)",
     )
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument(

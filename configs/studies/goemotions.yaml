@@ -8,8 +8,7 @@ set: {train.mine_pairs: false}
 axes:
   method:
     mmi_ali: {}
-    # The best validation MRR with retention above 0.9. At a weight of 1, more steps lowered it.
-    cross_aligned: {model.method: cross_aligned, loss.identity: 0.75, train.steps: 1000}
+    cross_aligned: {model.method: cross_aligned}
 notes:
   - The row of real examples is the paper's "groundtruth". The paper used MojiTalk and skip-thought vectors.
   - cross_aligned follows Shen et al. (2017), but works on the same embeddings and not on words.

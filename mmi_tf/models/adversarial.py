@@ -79,6 +79,10 @@ class AdversarialModel(keras.Model):
         factors = self.factors("cycle")[:, None] * tf.gather(self.factors("through"), via)
         return tf.reduce_mean(self.distances(logits, targets) * factors)
 
+    def plain_game(self, real_scores: Sequence[tf.Tensor], fake_scores: Sequence[tf.Tensor]) -> Terms:
+        game = picked(self.settings.loss.adversarial)
+        return objective.plain_game(real_scores, fake_scores, game, self.factors("game"))
+
     def activate(self, logits: Sequence[tf.Tensor]) -> list[tf.Tensor]:
         return [kind.activate(output) for kind, output in zip(self.kinds, logits, strict=True)]
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
-from mmi_tf.config import Config, picked
+from mmi_tf.config import Config
 from mmi_tf.kinds import Kind
-from mmi_tf.models import objective, routing
+from mmi_tf.models import routing
 from mmi_tf.models.adversarial import AdversarialModel, Batch, Terms
 from mmi_tf.models.draws import Draws
 from mmi_tf.models.translator import Translator, built, run
@@ -65,10 +65,10 @@ class CrossAligned(AdversarialModel):
         contents = self._contents(batch.singles)
         fakes = self.activate(self._into_each(routing.route(contents, routing.shifted(shifts, domains))))
         real_scores, fake_scores = (
-            tf.concat([self.criticize(c, draws, x) for c, x in zip(self.critics, samples, strict=True)], 0)
+            [self.criticize(c, draws, x) for c, x in zip(self.critics, samples, strict=True)]
             for samples in (batch.singles, fakes)
         )
-        terms = objective.plain_game(real_scores, fake_scores, picked(self.settings.loss.adversarial))
+        terms = self.plain_game(real_scores, fake_scores)
         terms["identity"] = tf.reduce_mean(self.distances(self._into_each(contents), batch.singles))
         if self.term_weights()["condition"] and batch.tuples:
             partners, pair_weights = routing.sources_within_tuples(shifts, batch.present)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
-from mmi_tf.config import Config, picked
+from mmi_tf.config import Config
 from mmi_tf.kinds import Kind
-from mmi_tf.models import copy_path, objective, routing
+from mmi_tf.models import copy_path, routing
 from mmi_tf.models.adversarial import AdversarialModel, Batch, Terms
 from mmi_tf.models.draws import Draws
 from mmi_tf.models.translator import Translator, built, run
@@ -65,10 +65,7 @@ class CycleGan(AdversarialModel):
             self.criticize(critic, draws, tf.concat([real, fake], 0))
             for critic, real, fake in zip(self.critics, batch.singles, fakes, strict=True)
         ]
-        games = [
-            objective.plain_game(s[:rows], s[rows:], picked(self.settings.loss.adversarial)) for s in scores
-        ]
-        terms = {name: tf.add_n([game[name] for game in games]) / domains for name in games[0]}
+        terms = self.plain_game([s[:rows] for s in scores], [s[rows:] for s in scores])
 
         all_shifts = routing.draw_shifts("all", domains, draws)
         if weights["data_cycle"]:

@@ -168,12 +168,13 @@ class MmiAli(AdversarialModel):
             return tf.stack([objective.verdict_loss(s, real, picked(loss.adversarial)) for s in scores[name]])
 
         def fake_terms(real: bool) -> Terms:
+            factors = self.factors("game")[:, None] if real else 1.0
+            fakes = {name: verdicts(name, real) * factors for name in shown if name != "real"}
             terms = {}
-            if "prior" in shown:
-                terms["ali"] = tf.reduce_mean(verdicts("prior", real))
-            if "crossed" in shown:
-                own = verdicts("own", real) if "own" in shown else None
-                terms["dmae"] = objective.dmae_fakes(verdicts("crossed", real), own, sources, self.pi)
+            if "prior" in fakes:
+                terms["ali"] = tf.reduce_mean(fakes["prior"])
+            if "crossed" in fakes:
+                terms["dmae"] = objective.dmae_fakes(fakes["crossed"], fakes.get("own"), sources, self.pi)
             return terms
 
         critic = tf.reduce_mean(verdicts("real", True))

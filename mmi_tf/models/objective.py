@@ -49,13 +49,18 @@ def mean_over_pairs(losses: tf.Tensor, weights: tf.Tensor, trust: tf.Tensor) -> 
     return tf.reduce_mean(losses * weights * repeat_rows(trust, weights.shape[1]))
 
 
-def plain_game(real_scores: tf.Tensor, fake_scores: tf.Tensor, game: Game) -> dict[str, tf.Tensor]:
-    """Both sides' losses where critics judge samples without a latent, as in CycleGAN and StarGAN."""
+def plain_game(
+    real_scores: Sequence[tf.Tensor], fake_scores: Sequence[tf.Tensor], game: Game, factors: np.ndarray
+) -> dict[str, tf.Tensor]:
+    """Both sides' losses from each domain's scores, where critics judge samples without a latent."""
 
-    def loss(scores: tf.Tensor, real: bool) -> tf.Tensor:
-        return tf.reduce_mean(verdict_loss(scores, real, game))
+    def losses(scores: Sequence[tf.Tensor], real: bool) -> tf.Tensor:
+        return tf.stack([tf.reduce_mean(verdict_loss(each, real, game)) for each in scores])
 
-    return {"gan": loss(fake_scores, True), "critic": loss(real_scores, True) + loss(fake_scores, False)}
+    return {
+        "gan": tf.reduce_mean(losses(fake_scores, True) * factors),
+        "critic": tf.reduce_mean(losses(real_scores, True) + losses(fake_scores, False)),
+    }
 
 
 def mixture_weights(pi: dict[str, float] | None, names: Sequence[str]) -> np.ndarray:

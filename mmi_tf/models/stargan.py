@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
-from mmi_tf.config import Config, picked
+from mmi_tf.config import Config
 from mmi_tf.kinds import Kind
 from mmi_tf.models import copy_path, objective, routing
 from mmi_tf.models.adversarial import AdversarialModel, Batch, Terms
@@ -73,7 +73,7 @@ class StarGan(AdversarialModel):
 
         real_scores, real_domain = self._judge(reals, draws)
         fake_scores, fake_domain = self._judge(fakes, draws)
-        terms = objective.plain_game(real_scores, fake_scores, picked(self.settings.loss.adversarial))
+        terms = self.plain_game(real_scores, fake_scores)
         terms["critic"] += real_domain
         if self.settings.loss.adversarial == "wasserstein":
             terms["critic"] += PENALTY_WEIGHT * self._penalty(reals, fakes, draws)
@@ -107,13 +107,13 @@ class StarGan(AdversarialModel):
         routed = tf.unstack(routing.route(pixels, sources))
         return [self.translator.logits(outputs[j], routed[j], j) for j in range(len(self.kinds))]
 
-    def _judge(self, stacked: tf.Tensor, draws: Draws) -> tuple[tf.Tensor, tf.Tensor]:
-        """The scores for real against fake, and the cross-entropy of naming each sample's domain."""
+    def _judge(self, stacked: tf.Tensor, draws: Draws) -> tuple[list[tf.Tensor], tf.Tensor]:
+        """Each domain's scores for real against fake, and the cross-entropy of naming the domains."""
         samples, domains = _with_domains(stacked)
         outputs = self.criticize(self.critics[0], draws, samples)
         votes = tf.reduce_mean(tf.reshape(outputs[..., 1:], [samples.shape[0], -1, len(self.kinds)]), 1)
         naming = -tf.reduce_sum(tf.one_hot(domains, len(self.kinds)) * tf.nn.log_softmax(votes), 1)
-        return outputs[..., :1], tf.reduce_mean(naming)
+        return tf.split(outputs[..., :1], len(self.kinds)), tf.reduce_mean(naming)
 
 
 def _with_domains(stacked: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -1,6 +1,7 @@
 """The training stage, top to bottom."""
 
 import contextlib
+import functools
 import math
 import signal
 import time
@@ -177,7 +178,7 @@ class Trainer:
     def _grid_drawer(self) -> Callable[[], np.ndarray | None]:
         if not self.devices.is_chief or not self.run.config.evaluate.show_examples:
             return lambda: None
-        preview = TrainedModel(self.run.state)
+        preview = functools.cache(lambda: TrainedModel(self.run.state))  # the first step need not wait for it
         examples = {}
         for domain in self.records.manifest.domains:
             split: Split = "validation" if domain.counts["validation"] else "train"
@@ -187,7 +188,7 @@ class Trainer:
             )
 
         def draw() -> np.ndarray | None:
-            preview.set_weights(self.model.averaged_weights(), self.run.path)
-            return direction_grid(preview, examples)
+            preview().set_weights(self.model.averaged_weights(), self.run.path)
+            return direction_grid(preview(), examples)
 
         return draw

@@ -54,7 +54,7 @@ def translate_files(
                 return
             _collect(tasks, request, outcomes, tally, total)
     else:
-        worker = Worker(request, functools.partial(mmi_tf.load, run.path))
+        worker = Worker(request, functools.partial(mmi_tf.load, run.path, request.precision))
         _collect(tasks, request, lambda task: map(worker, read_batches(task, request)), tally, total)
 
     kept = f", and kept {tally.skipped:,} outputs that were there" * bool(tally.skipped)

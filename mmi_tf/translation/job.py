@@ -41,7 +41,7 @@ class WorkerHandler(ModelHandler):
     def load_model(self) -> Worker:
         with tempfile.TemporaryDirectory() as folder:
             _copy_model(self._staged_run, folder)
-            model = mmi_tf.load(folder)
+            model = mmi_tf.load(folder, self._request.precision)
         return Worker(self._request, lambda: model)
 
     def run_inference(

@@ -31,6 +31,7 @@ class Request:
     records: str | None = None
     """Where a text target's sentences are."""
     skip_existing: bool = False
+    precision: str = "float32"
 
     @property
     def reads_pictures(self) -> bool:
@@ -61,6 +62,7 @@ def make_request(
     seed: int = 0,
     records: str | None = None,
     skip_existing: bool = False,
+    precision: str = "float32",
 ) -> Request:
     run.require_weights()
     domains = {domain.name: domain for domain in run.state.domains}
@@ -94,4 +96,5 @@ def make_request(
         seed=seed,
         records=run.records(records).path if domain and domain.kind == "text" else None,
         skip_existing=skip_existing,
+        precision=precision,
     )

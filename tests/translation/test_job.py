@@ -24,6 +24,15 @@ def test_a_table_of_many_batches_stays_row_for_row(command):
     assert files_in(".") == ["beam.csv", "in.csv", "local.csv"]
 
 
+def test_the_precision_reaches_the_model_here_and_on_beam(command):
+    translate = command("tables")
+    write_table("in.csv")
+    translate("a", "b", "in.csv", "exact.csv")
+    translate("a", "b", "in.csv", "local.csv", "--precision=bfloat16")
+    translate("a", "b", "in.csv", "beam.csv", "--precision=bfloat16", ON_BEAM)
+    assert Path("beam.csv").read_bytes() == Path("local.csv").read_bytes() != Path("exact.csv").read_bytes()
+
+
 def test_pictures_go_from_bucket_to_bucket_and_a_bad_one_is_named(command, monkeypatch):
     translate, bucket = command("crops"), "memorybucket://translate"
     monkeypatch.setattr(reading, "MOST_FILES", 2)

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from mmi_tf.evaluation.cache import cached_arrays
+from pipeline.backend import map_batches
 
 Network = Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
 """Takes images in which black is 0 and white is 1, and returns features and logits."""
@@ -36,9 +37,11 @@ class Extractor:
         """Remembering each image makes the rivals free: a copy is a real image, and the mean is one image."""
         keys = self._keys(images)
         unseen = list({key: row for row, key in enumerate(keys) if key not in self._seen}.values())
-        for start in range(0, len(unseen), self.batch_size):
-            rows = unseen[start : start + self.batch_size]
-            outputs = self.network(tf.constant(images[rows], tf.float32))
+        batches = [
+            unseen[start : start + self.batch_size] for start in range(0, len(unseen), self.batch_size)
+        ]
+        results = map_batches(lambda rows: self.network(tf.constant(images[rows], tf.float32)), batches)
+        for rows, outputs in zip(batches, results, strict=True):
             self._remember([keys[row] for row in rows], *map(np.asarray, outputs))
         return Activations(*map(np.stack, zip(*(self._seen[key] for key in keys), strict=True)))
 
