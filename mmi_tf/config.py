@@ -146,6 +146,9 @@ class TrainConfig(Section):
     """`auto` picks mixed precision where the hardware and the networks gain from it."""
     compile: bool | None = None
     """Compile the step with XLA. Picked on a GPU, and on a CPU for long runs of narrow dense networks."""
+    stack: bool | None = None
+    """Train MMI-ALI's dense networks as batched products, for tables of one width. The objective is the same.
+    Picked for five or more narrow domains."""
     checkpoint_every: PositiveInt | None = None
     """Steps between checkpoints. Left out, one is saved every two minutes."""
 

@@ -18,7 +18,7 @@ SMALL_PICTURE = 40
 """Up to this side, a vector latent holds a whole picture."""
 SMALLEST_RESNET_PICTURE = 24
 LAYOUT_SAMPLE = 64
-NARROW, LONG_RUN = 1024, 2000
+NARROW, LONG_RUN, MANY_DOMAINS = 1024, 2000, 5
 
 
 class Machine(NamedTuple):
@@ -62,6 +62,8 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
     values["train.compile"] = machine.has_gpu or _compiling_pays(
         situation, config.train.steps or values["train.steps"]
     )
+    many = len(manifest.domains) >= MANY_DOMAINS
+    values["train.stack"] = many and _is_narrow(situation) and _can_stack(config, manifest)
     values = {key: value for key, value in values.items() if given[key] is None}
     if config.train.precision == "auto":
         # Dense networks spend their time between the multiplications, and vectors need float32's digits.
@@ -119,6 +121,10 @@ def check_fit(config: Config, manifest: Manifest) -> None:
         raise UserError("The cross-aligned autoencoder's one encoder needs domains of one kind and shape.")
     if config.model.copy_path and not recipes.can_copy(config.model.method, manifest.domains):
         raise UserError("model.copy_path needs images of one shape in every domain, and not cross_aligned.")
+    if config.train.stack and not _can_stack(config, manifest):
+        raise UserError(
+            "train.stack needs MMI-ALI on tables of one width, with one distance and without model.extends."
+        )
     if config.loss.adversarial == "wasserstein" and config.model.method != "stargan":
         raise UserError("loss.adversarial=wasserstein needs model.method=stargan.")
     if config.model.method == "cyclegan" and config.loss.identity and not recipes.are_alike(manifest.domains):
@@ -134,8 +140,18 @@ def check_batch(config: Config, replicas: int) -> None:
 
 def _compiling_pays(situation: recipes.Situation, steps: int) -> bool:
     """On a CPU, XLA takes seconds to start, gains only by fusing small operations, and slows convolutions."""
+    return _is_narrow(situation) and steps >= LONG_RUN
+
+
+def _is_narrow(situation: recipes.Situation) -> bool:
     widest = max(math.prod(domain.shape) for domain in situation.domains)
-    return situation.backbone == "dense" and widest <= NARROW and steps >= LONG_RUN
+    return situation.backbone == "dense" and widest <= NARROW
+
+
+def _can_stack(config: Config, manifest: Manifest) -> bool:
+    own_distances = any(weights.distance for weights in (config.loss.domains or {}).values())
+    tables = manifest.domains[0].kind == "vector" and recipes.are_alike(manifest.domains)
+    return config.model.method == "mmi_ali" and tables and not (config.model.extends or own_distances)
 
 
 def _needs_resnet(config: Config, manifest: Manifest) -> bool:

@@ -3,7 +3,7 @@ title: What each term does on six Gaussian mixtures
 config: mixtures
 minutes: 1
 seeds: [0, 1, 2]
-set: {train.mine_pairs: false}
+set: {train.mine_pairs: false, train.stack: false}
 axes:
   objective:
     full: {}

@@ -3,7 +3,7 @@ title: Gaussian mixtures without pairs (the paper's section 3.1)
 config: mixtures
 minutes: 1
 seeds: [0, 1, 2]
-set: {train.mine_pairs: false}
+set: {train.mine_pairs: false, train.stack: false}
 axes:
   domains:
     2:
@@ -32,6 +32,7 @@ axes:
     cyclegan: {model.method: cyclegan}
     stargan: {model.method: stargan}
 notes:
+  - No run stacks its networks, because only MMI-ALI has that speed-up.
   - mmi_ali_ps shares the layers next to the latent.
   - paper_settings is MMI-ALI with the vanilla loss, L2 and all pairs of domains, and none of our additions.
 tables:

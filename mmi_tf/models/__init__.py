@@ -9,6 +9,7 @@ from mmi_tf.models.cross_aligned import CrossAligned, StyledAutoencoder
 from mmi_tf.models.cyclegan import CycleGan, PairGenerators
 from mmi_tf.models.ensemble import Ensemble
 from mmi_tf.models.mmi_ali import MmiAli
+from mmi_tf.models.stacked import StackedMmiAli
 from mmi_tf.models.stargan import StarGan, StarGenerator
 from mmi_tf.models.translator import Translator
 from mmi_tf.networks import make_backbone
@@ -29,4 +30,4 @@ def make_translator(config: Config, domains: Sequence[Domain], precision: str = 
 
 def make_model(config: Config, translator: Translator) -> AdversarialModel:
     _, model_class = _METHODS[config.model.method]
-    return model_class(translator, config)
+    return (StackedMmiAli if config.train.stack else model_class)(translator, config)

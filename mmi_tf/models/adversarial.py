@@ -83,6 +83,9 @@ class AdversarialModel(keras.Model):
         game = picked(self.settings.loss.adversarial)
         return objective.plain_game(real_scores, fake_scores, game, self.factors("game"))
 
+    def scale(self, raws: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+        return [self.kinds[domain].scale(raw) for domain, raw in enumerate(raws)]
+
     def activate(self, logits: Sequence[tf.Tensor]) -> list[tf.Tensor]:
         return [kind.activate(output) for kind, output in zip(self.kinds, logits, strict=True)]
 
@@ -133,7 +136,7 @@ class AdversarialModel(keras.Model):
         replicas = self.distribute_strategy.num_replicas_in_sync
         rows = batch.singles[0].shape[0]
         draws = Draws(self.settings.train.seed, tf.convert_to_tensor(self.step), rows, replica, replicas)
-        scaled = batch._replace(singles=self._scale(batch.singles), tuples=self._scale(batch.tuples))
+        scaled = batch._replace(singles=self.scale(batch.singles), tuples=self.scale(batch.tuples))
         weights = self.term_weights()
         with tf.GradientTape(persistent=True) as tape:
             terms = self.terms(scaled, draws)
@@ -188,9 +191,6 @@ class AdversarialModel(keras.Model):
     def _sides(self) -> tuple[list[keras.Variable], list[keras.Variable]]:
         critic_weights = [weight for critic in self.critics for weight in critic.trainable_weights]
         return self.translator.trainable_weights, critic_weights
-
-    def _scale(self, raws: Sequence[tf.Tensor]) -> list[tf.Tensor]:
-        return [self.kinds[domain].scale(raw) for domain, raw in enumerate(raws)]
 
     def _note_failure(self, values: tf.Tensor) -> None:
         """Remembers the first non-finite term, which later steps of the same call would hide."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+import keras
 import numpy as np
 import tensorflow as tf
 
@@ -27,10 +28,6 @@ def apply_once(network: Callable[[tf.Tensor, int], tf.Tensor], parts: Mapping[st
     return outputs
 
 
-def routed(latents: Sequence[tf.Tensor], sources: tf.Tensor) -> list[tf.Tensor]:
-    return tf.unstack(routing.route(tf.stack(latents), sources))
-
-
 class MmiAli(AdversarialModel):
     """The ensemble and a critic f_i(x, z) for each domain.
 
@@ -43,17 +40,20 @@ class MmiAli(AdversarialModel):
 
     def __init__(self, translator: Ensemble, config: Config) -> None:
         super().__init__(translator, config)
-        backbone = translator.backbone
-        for kind in self.kinds:
-            shape = translator.smallest_input(kind.shape)
-            self.critics.append(built(self.new_critic(shape, [kind]), shape, backbone.latent_shape(shape)))
+        self.critics.extend(self.new_critics())
         self.pi = objective.mixture_weights(config.loss.pi, self.names)
         self.shares = {"ali": 1 - picked(config.loss.gamma), "dmae": picked(config.loss.gamma)}
 
+    def new_critics(self) -> list[keras.Layer]:
+        shapes = [self.translator.smallest_input(kind.shape) for kind in self.kinds]
+        return [
+            built(self.new_critic(shape, [kind]), shape, self.translator.backbone.latent_shape(shape))
+            for kind, shape in zip(self.kinds, shapes, strict=True)
+        ]
+
     def term_weights(self) -> dict[str, float]:
-        return {name: self.settings.loss.game * share for name, share in self.shares.items()} | (
-            super().term_weights()
-        )
+        game = {name: self.settings.loss.game * share for name, share in self.shares.items()}
+        return game | super().term_weights()
 
     def terms(self, batch: Batch, draws: Draws) -> Terms:
         shifts = routing.draw_shifts(self.settings.train.pairs, len(self.kinds), draws)
@@ -72,14 +72,15 @@ class MmiAli(AdversarialModel):
 
         latents = {}
         if wanted & {"dmae", "data_cycle"}:
-            latents["crossed"] = routed(encoded["real"], sources)
+            latents["crossed"] = self._routed(encoded["real"], sources)
         if wanted & {"ali", "latent_cycle", "cross_cycle"}:
-            latents["prior"] = [self._draw_prior(encoded["real"], draws)] * len(self.kinds)
+            prior = self._draw_prior(encoded["real"], draws)
+            latents["prior"] = self.from_table(tf.stack([prior] * len(self.kinds)))
         if "identity" in wanted or np.trace(self.pi):
             latents["own"] = encoded["real"]
         if "paired" in inputs:
             partners, pair_weights = routing.sources_within_tuples(shifts, batch.present)
-            latents["paired"] = routed(encoded["paired"], partners)
+            latents["paired"] = self._routed(encoded["paired"], partners)
         logits = apply_once(self.translator.decode, latents)
         fakes = {name: self.activate(outputs) for name, outputs in logits.items() if name != "paired"}
 
@@ -96,27 +97,45 @@ class MmiAli(AdversarialModel):
         samples = {**fakes, "real": list(batch.singles)}
         return terms | self._game(samples, {**latents, "real": encoded["real"]}, sources, draws)
 
+    def as_table(self, values: Sequence[tf.Tensor]) -> tf.Tensor:
+        """[domains, rows, ...]"""
+        return tf.stack(values)
+
+    def from_table(self, table: tf.Tensor) -> list[tf.Tensor]:
+        return tf.unstack(table)
+
+    def per_example(self, loss: Callable[..., tf.Tensor], *values: Sequence[tf.Tensor]) -> tf.Tensor:
+        """The table of a loss on each domain's batches."""
+        return tf.stack([loss(*batches) for batches in zip(*values, strict=True)])
+
+    def input_noise(self) -> list[np.ndarray]:
+        scales = picked(self.settings.train.input_noise)
+        return [np.array(scales.get(name, 0), np.float32) for name in self.names]
+
+    def _routed(self, latents: Sequence[tf.Tensor], sources: tf.Tensor) -> list[tf.Tensor]:
+        return self.from_table(routing.route(self.as_table(latents), sources))
+
     def _encode_with_noise(self, inputs: Mapping[str, Sequence[tf.Tensor]], draws: Draws) -> Parts:
-        def noisy(parts: Mapping[str, Sequence], scales: Sequence[float], add: Callable) -> Parts:
+        def noisy(parts: Mapping[str, Sequence], scales: Sequence, add: Callable) -> Parts:
             return {
                 name: [
-                    add(x, s * draws.normal(x.shape[1:])) if s else x
+                    add(x, s * draws.normal(x.shape[1:])) if np.any(s) else x
                     for x, s in zip(part, scales, strict=True)
                 ]
                 for name, part in parts.items()
             }
 
-        input_noise = [picked(self.settings.train.input_noise).get(name, 0) for name in self.names]
-        means = apply_once(self.translator.encode, noisy(inputs, input_noise, tf.add))
-        latent_noise = [picked(self.settings.model.latent_noise)] * len(self.names)
+        means = apply_once(self.translator.encode, noisy(inputs, self.input_noise(), tf.add))
+        latent_noise = [picked(self.settings.model.latent_noise)] * len(means["real"])
         return noisy(means, latent_noise, self.translator.add_noise)
 
     def _draw_prior(self, real_latents: Sequence[tf.Tensor], draws: Draws) -> tf.Tensor:
-        noise = draws.normal(real_latents[0].shape[1:])
+        table = self.as_table(real_latents)
+        noise = draws.normal(table.shape[2:])
         if not self.translator.backbone.has_feature_map:
             return noise
         # Section 3.3: white noise is no feature map, so the prior sits around real ones.
-        [centre] = routed(real_latents, draws.integers(0, len(self.kinds))[None])
+        centre = routing.route(table, draws.integers(0, len(self.kinds))[None])[0]
         return self.translator.add_noise(tf.stop_gradient(centre), self.settings.model.prior_noise * noise)
 
     def _cycles(
@@ -140,7 +159,7 @@ class MmiAli(AdversarialModel):
         if "cross_cycle" in wanted:
             cycles["cross_cycle"] = encoded["prior"], routing.shifted(shifts, len(self.kinds)), fakes["prior"]
         logits = apply_once(
-            self.translator.decode, {name: routed(z, via) for name, (z, via, _) in cycles.items()}
+            self.translator.decode, {name: self._routed(z, via) for name, (z, via, _) in cycles.items()}
         )
 
         terms = {
@@ -154,7 +173,7 @@ class MmiAli(AdversarialModel):
     def _game(self, samples: Parts, latents: Parts, sources: tf.Tensor, draws: Draws) -> Terms:
         """Eqs. 2, 14 and 15, for both sides, from one pass through the critics."""
         loss = self.settings.loss
-        gamma = picked(loss.gamma)
+        gamma, game = picked(loss.gamma), picked(loss.adversarial)
         judged = {"real": True, "prior": gamma < 1, "crossed": gamma > 0, "own": gamma and np.trace(self.pi)}
         shown = [name for name, needed in judged.items() if needed]
 
@@ -165,7 +184,7 @@ class MmiAli(AdversarialModel):
         scores = apply_once(criticize, {name: samples[name] for name in shown})
 
         def verdicts(name: str, real: bool) -> tf.Tensor:
-            return tf.stack([objective.verdict_loss(s, real, picked(loss.adversarial)) for s in scores[name]])
+            return self.per_example(lambda s: objective.verdict_loss(s, real, game), scores[name])
 
         def fake_terms(real: bool) -> Terms:
             factors = self.factors("game")[:, None] if real else 1.0
@@ -186,6 +205,6 @@ class MmiAli(AdversarialModel):
         }
 
     def _latent_distances(self, latents: Sequence[tf.Tensor], targets: Sequence[tf.Tensor]) -> tf.Tensor:
-        norm = picked(self.settings.loss.distance)
-        pairs = zip(map(self.translator.code, latents), map(self.translator.code, targets), strict=True)
-        return tf.stack([distance(z, objective.repeat_rows(target, z.shape[0]), norm) for z, target in pairs])
+        norm, code = picked(self.settings.loss.distance), self.translator.code
+        targets = [objective.repeat_rows(target, latents[0].shape[0]) for target in targets]
+        return self.per_example(lambda z, target: distance(code(z), code(target), norm), latents, targets)
