@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install quickstart test lint
+.PHONY: install quickstart test lint wheel-check
 
 install: .venv/installed
 
@@ -20,3 +20,6 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+wheel-check: install
+	tests/check_wheel.sh "$(CURDIR)/$(BIN)/python"

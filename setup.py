@@ -18,6 +18,7 @@ EXTRAS["dev"] = [
     *EXTRAS["gcp"],
     *EXTRAS["text"],
     *EXTRAS["topology"],
+    "build>=1.3",
     "hypothesis>=6.100",
     "mypy>=1.11",
     "pytest>=8",

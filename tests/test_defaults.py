@@ -64,3 +64,32 @@ def test_mixed_precision_is_picked_where_it_gains():
     assert resolve(MemoryRecords(PHOTOS), fastest_precision="bfloat16").config.train.precision == "bfloat16"
     assert resolve(MemoryRecords(PHOTOS)).config.train.precision == "float32"
     assert resolve(vectors, fastest_precision="bfloat16").config.train.precision == "float32"
+
+
+def test_a_sketch_gets_a_distance_that_does_not_leave_it_blank():
+    sketch = image_domain("sketch", (64, 64, 1), mean=(230.0,))
+    loss = resolve(MemoryRecords([PHOTOS[0], sketch])).config.loss
+    assert (loss.distance, list(loss.domains), loss.domains["sketch"].distance) == ("l1", ["sketch"], "l2")
+
+
+def test_only_images_of_one_shape_get_the_copy_path():
+    labelled = MemoryRecords([PHOTOS[0], label_domain("b", (64, 64))])
+    assert resolve(MemoryRecords(PHOTOS)).config.model.copy_path
+    assert not resolve(labelled).config.model.copy_path
+    with pytest.raises(UserError, match="images of one shape"):
+        defaults.check_fit(load_config(None, overrides=["model.copy_path=true"]), labelled.manifest)
+
+
+@pytest.mark.parametrize("reachable", [True, False])
+def test_critics_go_without_pretrained_features_where_those_cannot_be_had(reachable):
+    choice = resolve(MemoryRecords(PHOTOS), has_imagenet_features=lambda: reachable)
+    assert choice.config.model.pretrained_critic == reachable
+    assert any("Hugging Face" in reason for reason in choice.reasons) != reachable
+
+
+def test_a_tiny_domain_beside_large_ones_has_less_say():
+    domains = [
+        image_domain(name, (48, 48, 1), counts={"train": count}) for name, count in (("a", 400), ("b", 16))
+    ]
+    weights = resolve(MemoryRecords(domains)).config.loss.domains
+    assert (list(weights), weights["b"].game, weights["b"].through) == (["b"], 0.2, 0.2)
