@@ -10,6 +10,7 @@ from benchmarks import made_up
 from benchmarks.measuring import header, median_seconds, row, scratch
 from benchmarks.untrained import DCGAN, DENSE, PAPERS_RESNET, run_without_data
 from mmi_tf import translate
+from mmi_tf.hardware import fastest_precision
 from mmi_tf.run_folder import RunFolder
 from pipeline import backend
 
@@ -25,7 +26,6 @@ def batch_seconds(run: RunFolder, x: np.ndarray, batch_size: int) -> dict[str, f
     import tensorflow as tf
 
     from mmi_tf.serving.saved_model import write_saved_model
-    from mmi_tf.training.devices import fastest_precision
 
     def over(batches: Sequence[object], function: Callable) -> float:
         return median_seconds(lambda: [tf.nest.map_structure(np.asarray, function(each)) for each in batches])

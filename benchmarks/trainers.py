@@ -11,8 +11,9 @@ from benchmarks import made_up
 from benchmarks.untrained import PAPERS_RESNET
 from mmi_tf import chain, defaults
 from mmi_tf.config import load_config
+from mmi_tf.hardware import fastest_precision, has_gpu
 from mmi_tf.run_folder import RunFolder, RunState
-from pipeline.prepare import prepare
+from pipeline import backend
 from pipeline.records import Records
 
 if TYPE_CHECKING:
@@ -39,10 +40,9 @@ def papers_resnet(folder: Path, domains: int, count: int = 16) -> list[str]:
 def new_run(folder: Path, overrides: Sequence[str], name: str | None = None) -> tuple[RunFolder, Records]:
     config = load_config(name, overrides=["evaluate.show_examples=false", *overrides])
     with contextlib.redirect_stdout(None):
-        records = prepare(config.data)
-    chain.start_for_training(records)
+        records = chain.prepare_for_training(config)
+    backend.start()
     from mmi_tf.networks import imagenet_features
-    from mmi_tf.training.devices import fastest_precision, has_gpu
 
     machine = defaults.Machine(1, has_gpu(), fastest_precision(), imagenet_features.are_available)
     config = defaults.resolve(config, records, machine).config

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mmi_tf
-from mmi_tf import continuation, defaults, extension, storage
+from mmi_tf import continuation, defaults, extension, hardware, storage
 from mmi_tf.cluster import Cluster
 from mmi_tf.config import Config
 from mmi_tf.evaluation.config import EvaluateConfig
@@ -36,7 +36,7 @@ def run_all(config: Config, folder: Path) -> None:
     is_chief = Cluster.from_environment().is_chief
     if is_chief and not run.exists:
         run.refuse_foreign_files()
-    records = prepare(config.data)
+    records = prepare_for_training(config)
     if not run.exists:
         defaults.check_fit(config, records.manifest)
         extension.base_run(config, records.manifest)
@@ -52,17 +52,21 @@ def run_all(config: Config, folder: Path) -> None:
             print(f"The run is complete. Open {run.report_file}")
 
 
-def start_for_training(records: Records) -> None:
+def prepare_for_training(config: Config) -> Records:
+    """The records, with TensorFlow's threads set to suit them."""
+    if any(domain.source == "tfds" for domain in config.data.domains.values()):
+        hardware.run_operations_side_by_side()  # TFDS computes with TensorFlow, so afterwards is too late
+    records = prepare(config.data)
     if any(len(domain.shape) == 3 for domain in records.manifest.domains):
-        backend.run_operations_side_by_side()
-    backend.start()
+        hardware.run_operations_side_by_side()
+    return records
 
 
 def train(run: RunFolder, records: Records, config: Config) -> None:
     if run.exists and continuation.is_finished(run, config):
         print(f"Training is finished, at {run.config.train.steps} steps. Raise train.steps to continue it.")
         return
-    start_for_training(records)
+    backend.start()
     from mmi_tf.training.stage import train_stage
 
     train_stage(run, records, config)

@@ -2,13 +2,12 @@
 
 import argparse
 import itertools
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mmi_tf.evaluation.catalog import FORMAT_VERSION
-from pipeline.errors import UserError, exit_on_user_error, refuse_newer_format
+from mmi_tf.evaluation.stored import read_metrics
+from pipeline.errors import UserError, exit_on_user_error
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -71,18 +70,6 @@ def _preference_page(runs: dict[str, dict[str, Any]], trials: int, records_path:
     records = first.records(records_path)
     models = {folder: mmi_tf.load(folder) for folder in runs}
     return render_preference(models, records, first.config.evaluate, trials)
-
-
-def read_metrics(folder: str | Path) -> dict[str, Any]:
-    path = Path(folder, "metrics.json")
-    if not path.is_file():
-        raise UserError(f"{folder} has no metrics.json. If it is a run, score it: mmi-tf evaluate {folder}")
-    try:
-        metrics = json.loads(path.read_bytes())
-        refuse_newer_format(str(path), metrics["format_version"], FORMAT_VERSION)
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged. Score the run again: mmi-tf evaluate {folder}") from None
-    return metrics
 
 
 def _has_images(metrics: dict[str, Any]) -> bool:

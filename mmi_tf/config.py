@@ -77,7 +77,7 @@ class LossConfig(Section):
     """The critics' loss. `vanilla` is the non-saturating one. `wasserstein`, with a gradient penalty, is
     StarGAN's alone."""
     game: NonNegativeFloat = 1.0
-    """Multiplies the adversarial terms. With 0, the critics are not run."""
+    """Multiplies the adversarial terms. With 0, MMI-ALI's critics are not run."""
     distance: Norm | None = None
     """The distance in the condition and cycle terms, as a mean per element. Label maps use cross-entropy."""
     gamma: Share | None = None
@@ -102,7 +102,7 @@ class LossConfig(Section):
     real_pair_gradient: bool | None = None
     """Whether encoders play against the critics through the real pair, as in eq. 2."""
     domains: dict[str, DomainWeights] | None = None
-    """Factors on the terms, by domain."""
+    """Factors on the terms, by domain. Domains left out keep the picked ones, unless this is `{}`."""
 
     @model_validator(mode="after")
     def _pi_is_a_distribution(self) -> Self:

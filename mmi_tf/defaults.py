@@ -50,6 +50,7 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
         and all(d.counts["train"] == len(pairs) for d in manifest.domains),
         extends=config.model.extends is not None,
         has_gpu=machine.has_gpu,
+        copy_path=config.model.copy_path,
     )
     recipe = recipes.recipe_for(situation)
     values: dict[str, Any] = {**recipes.COMMON, **recipe.values, "model.backbone": backbone}
@@ -64,7 +65,10 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
     )
     many = len(manifest.domains) >= MANY_DOMAINS
     values["train.stack"] = many and _is_narrow(situation) and _can_stack(config, manifest)
+    by_domain = _with_given_domains(values["loss.domains"], given["loss.domains"])
     values = {key: value for key, value in values.items() if given[key] is None}
+    if given["loss.domains"]:
+        values["loss.domains"] = by_domain
     if config.train.precision == "auto":
         # Dense networks spend their time between the multiplications, and vectors need float32's digits.
         coarse = all(domain.dtype == "uint8" for domain in manifest.domains)
@@ -77,6 +81,14 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
         reasons.append("Hugging Face can't be reached, so the critics go without pretrained features.")
     reasons += _explain(config, situation, recipe, values)
     return Choice(config.replace(values), reasons, recipe.values["train.steps"] if recipe.overfits else None)
+
+
+def _with_given_domains(recipe: dict[str, dict], given: dict[str, dict] | None) -> dict[str, dict]:
+    """Setting one domain's factors leaves the others', and its own distance, as they are picked."""
+    return recipe | {
+        name: weights | {"distance": weights["distance"] or recipe.get(name, {}).get("distance")}
+        for name, weights in (given or {}).items()
+    }
 
 
 def _explain(

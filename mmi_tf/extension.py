@@ -8,6 +8,7 @@ from pipeline.manifest import Manifest
 
 # What must agree for a trained network to read the new records.
 _FIXED_FIELDS = ("kind", "shape", "dtype", "fit", "columns", "encoder", "class_values")
+_OWN_KEYS = ("model.extends", "model.pretrained_critic", "model.common_start")
 
 
 def base_run(config: Config, manifest: Manifest) -> RunFolder | None:
@@ -38,9 +39,7 @@ def base_run(config: Config, manifest: Manifest) -> RunFolder | None:
 def inherit(base: RunFolder, config: Config) -> Config:
     """`config` with the base run's networks."""
     given, unset = config.flat(), Config().flat()
-    networks = {
-        k: v for k, v in base.config.flat().items() if k.startswith("model.") and k != "model.extends"
-    }
+    networks = {k: v for k, v in base.config.flat().items() if k.startswith("model.") and k not in _OWN_KEYS}
     for key, value in networks.items():
         if given[key] not in (unset[key], value):
             raise UserError(f"{key} is {value} in {base.path}, and a run that extends it can't change that.")

@@ -12,13 +12,12 @@ from numpy.typing import ArrayLike
 
 from mmi_tf import storage
 from mmi_tf.fitted_prior import Prior
+from mmi_tf.hardware import inference_precision, map_batches
 from mmi_tf.inputs import as_batch
 from mmi_tf.models import make_translator
 from mmi_tf.models.ensemble import Ensemble
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.serving.graphs import Graph, Graphs, traced_once
-from mmi_tf.training.devices import fastest_precision
-from pipeline.backend import map_batches
 from pipeline.errors import UserError
 from pipeline.settings import nearest
 
@@ -63,7 +62,7 @@ class TrainedModel:
         if precision not in ("float32", "bfloat16", "auto"):
             raise UserError(f"The precision must be float32, bfloat16 or auto, not '{precision}'.")
         if precision == "auto":
-            precision = "bfloat16" if fastest_precision() == "bfloat16" else "float32"
+            precision = inference_precision()
         run.require_weights()
         model = cls(run.state, precision)
         model.set_weights(storage.read_arrays(run.weights_file), run.weights_file)

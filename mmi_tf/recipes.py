@@ -26,6 +26,8 @@ class Situation(NamedTuple):
     all_paired: bool
     extends: bool
     has_gpu: bool
+    copy_path: bool | None
+    """As the config has it."""
 
 
 class Recipe(NamedTuple):
@@ -82,6 +84,8 @@ def recipe_for(situation: Situation) -> Recipe:
         values["loss.data_cycle"] = 0.0  # eq. 13's supervised case
     if situation.method == "cyclegan" and not are_alike(situation.domains):
         values["loss.identity"] = 0.0
+    if situation.method == "cross_aligned" and not values["loss.identity"]:
+        values["loss.identity"] = values["loss.condition"]  # its only term for unpaired rows
     if situation.method == "cross_aligned" and situation.domains[0].kind == "text":
         values |= {"loss.identity": 0.75, "train.steps": 1000}  # less weight loses the content
     if situation.extends:
@@ -107,7 +111,7 @@ def _small_pictures(situation: Situation) -> Recipe:
 def _photographs(situation: Situation) -> Recipe:
     domains, on_gpu = situation.domains, situation.has_gpu
     few = min(domain.counts["train"] for domain in domains) < FEW_PICTURES
-    copies = can_copy(situation.method, domains)
+    copies = can_copy(situation.method, domains) and situation.copy_path is not False
     values = {
         "model.filters": 64 if on_gpu else 16,
         "model.outer_kernel": 7 if on_gpu else 3,
@@ -223,4 +227,4 @@ def _unpaired_vectors(situation: Situation) -> Recipe:
             "train.batch_size": 128,
             "train.steps": 10_000,
         }
-    return Recipe("vectors without pairs", values, overfits=True)
+    return Recipe("vectors without pairs", values, overfits=widest > FEW_COLUMNS)

@@ -1,6 +1,5 @@
-"""Starts TensorFlow quietly and sets its threads. Call `start` before importing a module that uses it."""
+"""Starts TensorFlow without its start-up noise. Call `start` before importing a module that uses it."""
 
-import concurrent.futures
 import functools
 import gc
 import os
@@ -8,14 +7,6 @@ import re
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterable
-from typing import TypeVar
-
-Batch = TypeVar("Batch")
-Output = TypeVar("Output")
-
-SIDE_BY_SIDE = 2
-_THREADS_OF_AN_OPERATION = "TF_NUM_INTRAOP_THREADS"
 
 # Written by C++ before any log level applies, or to say that a machine with no GPU has no GPU driver.
 _NOISE = re.compile(
@@ -57,21 +48,3 @@ def _start_once() -> None:
             os.close(standard_error)
             log.seek(0)
             os.write(2, without_noise(log.read()))
-
-
-def run_operations_side_by_side() -> None:
-    """On two cores, gives each operation one of them. It must be called before TensorFlow first computes.
-
-    A step has several networks to run at once, and their convolutions are too small to split well. With
-    more cores the step would not fill them.
-    """
-    if os.cpu_count() == SIDE_BY_SIDE:
-        os.environ.setdefault(_THREADS_OF_AN_OPERATION, "1")
-
-
-def map_batches(network: Callable[[Batch], Output], batches: Iterable[Batch]) -> list[Output]:
-    """A lone network has nothing to run side by side but its batches."""
-    if os.environ.get(_THREADS_OF_AN_OPERATION) != "1":
-        return list(map(network, batches))
-    with concurrent.futures.ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
-        return list(pool.map(network, batches))

@@ -93,3 +93,17 @@ def test_a_tiny_domain_beside_large_ones_has_less_say():
     ]
     weights = resolve(MemoryRecords(domains)).config.loss.domains
     assert (list(weights), weights["b"].game, weights["b"].through) == (["b"], 0.2, 0.2)
+
+
+def test_without_the_copy_path_the_cycle_is_stronger():
+    with_path, without = (
+        resolve(MemoryRecords(PHOTOS), *keys).config for keys in ([], ["model.copy_path=false"])
+    )
+    assert without.loss.data_cycle > with_path.loss.data_cycle
+
+
+def test_one_domains_factors_leave_the_rest_as_picked():
+    records = MemoryRecords([image_domain("a", (64, 64, 1), mean=(230.0,)), label_domain("b", (64, 64))])
+    domains = resolve(records, "loss.domains.a.condition=2").config.loss.domains
+    assert (domains["a"].condition, domains["a"].distance, domains["b"].through) == (2, "l2", 0.1)
+    assert resolve(records, "loss.domains={}").config.loss.domains == {}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import mmi_tf
-from mmi_tf import UserError, inference
+from mmi_tf import UserError, hardware, inference
 from mmi_tf.kinds import kind_of
 from mmi_tf.serving.tiles import map_tiles
 from tests.support import image_domain, label_domain, make_run, random_examples, vector_domain
@@ -154,7 +154,7 @@ def test_bfloat16_is_close_to_float32_and_is_picked_only_where_it_is_native(tmp_
     run, photos = make_run(tmp_path, domains, [f"model.backbone={backbone}"]), random_examples(domains[0], 4)
 
     def translated(precision, native):
-        monkeypatch.setattr(inference, "fastest_precision", lambda: native)
+        monkeypatch.setattr(hardware, "fastest_precision", lambda: native)
         return inference.TrainedModel.from_run(run, precision).translate(photos, "a", "b").astype(int)
 
     exact = translated("float32", "bfloat16")

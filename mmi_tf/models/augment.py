@@ -22,7 +22,10 @@ def augment(pictures: tf.Tensor, draws: Draws) -> tf.Tensor:
 
 
 def jitter(pictures: tf.Tensor, draws: Draws) -> tf.Tensor:
-    """Moves the batch by a few pixels. Frozen features are easily fooled by a pattern on a fixed grid."""
+    """Moves the batch by a few pixels. Frozen features are easily fooled by a pattern on a fixed grid.
+
+    The picture ends up at most one cell from its latent, which is well within a patch critic's view.
+    """
     margin = [JITTER, JITTER]
     top, left = tf.unstack(draws.shared_integers(2, 2 * JITTER))
     return tf.slice(tf.pad(pictures, [[0, 0], margin, margin, [0, 0]]), [0, top, left, 0], pictures.shape)

@@ -25,11 +25,14 @@ class PairGenerators(Translator):
             self.generators[f"generator/{source}_to_{target}"] = built(generator, shape)
 
     def translate(self, sample: tf.Tensor, source: int, target: int) -> tf.Tensor:
+        return self.generate(sample, self.kinds[source], source, target)
+
+    def generate(self, sample: tf.Tensor, kind: Kind, source: int, target: int) -> tf.Tensor:
+        """One generator's logits for a sample of any `kind`."""
         outputs = run(self.generators[f"generator/{source}_to_{target}"], sample)
         if not self.copies:
             return outputs
-        pixels = copy_path.pixels_of(sample, self.kinds[source])
-        return copy_path.paint_over(pixels, outputs, self.kinds[target])
+        return copy_path.paint_over(copy_path.pixels_of(sample, kind), outputs, self.kinds[target])
 
     def networks(self) -> dict[str, keras.Layer]:
         return dict(self.generators)
@@ -37,6 +40,8 @@ class PairGenerators(Translator):
 
 class CycleGan(AdversarialModel):
     """Every generator trains at every step, so the cost grows with m(m-1)."""
+
+    translator: PairGenerators
 
     def __init__(self, translator: PairGenerators, config: Config) -> None:
         super().__init__(translator, config)
@@ -74,7 +79,9 @@ class CycleGan(AdversarialModel):
         if weights["identity"]:
             # Each generator is shown its target domain, which it should leave alone.
             kept = [
-                tf.concat([self.translator.translate(x, (j - s) % domains, j) for s in shifts], 0)
+                tf.concat(
+                    [self.translator.generate(x, self.kinds[j], (j - s) % domains, j) for s in shifts], 0
+                )
                 for j, x in enumerate(batch.singles)
             ]
             terms["identity"] = tf.reduce_mean(self.distances(kept, batch.singles))

@@ -44,6 +44,7 @@ class FusedAdam(keras.optimizers.Optimizer):
         if self.built:
             return
         super().build(variables)
+        self.is_bias = [variable.name == "bias" for variable in variables]
         self.momentums, self.velocities = self.add_optimizer_variables(variables, ["momentum", "velocity"])
         if self.average_decay is not None:
             self.averages = self.add_optimizer_variables(variables, "average")
@@ -61,7 +62,7 @@ class FusedAdam(keras.optimizers.Optimizer):
     def update_step(self, gradient: tf.Tensor, variable: tf.Variable, shared: tuple[tf.Tensor, ...]) -> None:
         learning_rate, beta1_power, beta2_power, average_rate = shared
         index = self._get_variable_index(variable)
-        if self.decay_rate and variable.shape.rank > 1:
+        if self.decay_rate and not self.is_bias[index]:
             variable.assign_sub(variable * (learning_rate * self.decay_rate))
         tf.raw_ops.ResourceApplyAdam(
             var=variable.handle,

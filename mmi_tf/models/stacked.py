@@ -24,6 +24,7 @@ class StackedEnsemble(Ensemble):
     def __init__(self, ensemble: Ensemble) -> None:
         Translator.__init__(self, ensemble.kinds, ensemble.backbone)  # it makes no networks of its own
         self.encoders, self.decoders = [stack(ensemble.encoders)], [stack(ensemble.decoders)]
+        self.code_size = ensemble.code_size
 
     def networks(self) -> dict[str, keras.Layer]:
         return {"encoder": self.encoders[0], "decoder": self.decoders[0]}

@@ -2,15 +2,16 @@
 
 import functools
 
-import huggingface_hub
 import numpy as np
 import safetensors.numpy
 import tensorflow as tf
 
+from mmi_tf.networks.pretrained import folded, weights_file
 from pipeline.errors import UserError
 
 REPOSITORY = "timm/resnet18.tv_in1k"
 STAGES = 3
+NORM_EPSILON = 1e-5
 # A sample's unit is half the range from black to white, and ImageNet's deviation is 0.226 of that range.
 INPUT_SCALE = 0.5 / 0.226
 
@@ -18,7 +19,7 @@ INPUT_SCALE = 0.5 / 0.226
 @functools.cache
 def pretrained_weights() -> dict[str, np.ndarray]:
     try:
-        return safetensors.numpy.load_file(huggingface_hub.hf_hub_download(REPOSITORY, "model.safetensors"))
+        return safetensors.numpy.load_file(weights_file(REPOSITORY))
     except Exception as error:  # The hub and its HTTP client share no narrower base class.
         reason = str(error).strip().partition("\n")[0]
         raise UserError(f"model.pretrained_critic needs {REPOSITORY} from Hugging Face ({reason}).") from None
@@ -59,10 +60,5 @@ def _convolve(x: tf.Tensor, convolution: str, norm: str, stride: int) -> tf.Tens
 
 @functools.cache
 def _folded(convolution: str, norm: str, dtype: tf.DType) -> tuple[tf.Tensor, tf.Tensor]:
-    """A kernel with its batch normalisation folded in. As eager tensors, all critics share one copy."""
-    weights = pretrained_weights()
-    gain = weights[f"{norm}.weight"] / np.sqrt(weights[f"{norm}.running_var"] + 1e-5)
-    kernel = weights[f"{convolution}.weight"].transpose(2, 3, 1, 0) * gain
-    bias = weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * gain
-    with tf.init_scope():
-        return tf.cast(kernel, dtype), tf.cast(bias, dtype)
+    """All critics share one copy."""
+    return folded(pretrained_weights(), convolution, norm, NORM_EPSILON, dtype)

@@ -34,7 +34,8 @@ class StackedDense(keras.Layer):
 
     def _stacked(self, weights: Sequence[keras.Variable]) -> keras.Variable:
         values = np.stack([weight.numpy() for weight in weights])
-        return self.add_weight(shape=values.shape, initializer=lambda shape, dtype: values)
+        name = weights[0].name  # weight decay goes by it
+        return self.add_weight(shape=values.shape, initializer=lambda shape, dtype: values, name=name)
 
 
 def stack(networks: Sequence[Any]) -> Operation:

@@ -48,6 +48,11 @@ def _pass_gate(
             else "No version is served yet to compare with."
         )
         served_metrics = _score_version(served, model, records, config) if served else None
+    if served_metrics and served_metrics["extractors"] != metrics["extractors"]:
+        from mmi_tf.evaluation import scoring
+
+        # The stored scores are from another release or machine.
+        metrics = scoring.evaluate(model, records, config.evaluate, config.data.paired_fraction)
     checks = gate.judge(config.gate, metrics, served_metrics)
     for check in checks:
         print(f"{'Passed' if check.passed else 'FAILED'} on the {metrics['split']} split: {check.sentence}.")

@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 import pydantic
 
 from mmi_tf import storage
-from mmi_tf.compare import read_metrics
 from mmi_tf.evaluation.config import EvaluateConfig
+from mmi_tf.evaluation.stored import read_metrics
 from mmi_tf.studies.jobs import Job
 from pipeline.errors import UserError
 
@@ -18,6 +18,8 @@ class Ending(pydantic.BaseModel):
 
     diverged: bool = False
     scored_with: EvaluateConfig | None = None
+    scores: dict[str, Any] = {}
+    """The means then. If metrics.json has others, someone has scored the run again in another way."""
     steps: int = 0
     seconds: float = 0.0
 
@@ -45,7 +47,7 @@ def read_outcome(job: Job) -> Outcome:
         metrics = read_metrics(job.folder)
     except (FileNotFoundError, pydantic.ValidationError, UserError):
         return missing  # running it makes these files again
-    if ending.scored_with != job.config.evaluate:
+    if (ending.scored_with, ending.scores) != (job.config.evaluate, metrics["mean"]):
         return missing
     # Such directions have no scores, and a mean over the others would flatter the run.
     if any("not_finite" in direction["symptoms"] for direction in metrics["directions"].values()):

@@ -11,8 +11,8 @@ from mmi_tf.config import picked
 from mmi_tf.run_folder import RunFolder
 from mmi_tf.studies.jobs import Job
 from mmi_tf.studies.outcome import Ending, read_outcome
+from mmi_tf.training.divergence import Diverged
 from pipeline.errors import UserError
-from pipeline.prepare import prepare
 from pipeline.records import Records
 
 MOST_MEMORY = 1 / 3
@@ -28,7 +28,7 @@ def run_jobs(jobs: Sequence[Job], after_each: Callable[[], object]) -> bool:
     data = None
     for number, job in enumerate(jobs, 1):
         if job.config.data != data:
-            data, records = job.config.data, prepare(job.config.data)
+            data, records = job.config.data, chain.prepare_for_training(job.config)
         run = RunFolder(job.folder)
         if run.exists and run.state.manifest.fingerprint != records.manifest.fingerprint:
             raise UserError(f"{job.name} in {job.folder} was trained on other data. Choose another --output.")
@@ -65,15 +65,15 @@ def _run(job: Job, run: RunFolder, records: Records) -> None:
             continuation.update(run, job.config, records)
         try:
             chain.train(run, records, job.config)
-        except UserError as error:
-            if not str(error).startswith("Training diverged"):
-                raise
+        except Diverged as error:
             print(error, flush=True)
             Ending(diverged=True).save(job)
             return
-        chain.evaluate(run, records, job.config.evaluate)
+        metrics = chain.evaluate(run, records, job.config.evaluate)
         steps, seconds = picked(run.config.train.steps), _training_seconds(run.logs)
-        Ending(scored_with=job.config.evaluate, steps=steps, seconds=seconds).save(job)
+        Ending(scored_with=job.config.evaluate, scores=metrics["mean"], steps=steps, seconds=seconds).save(
+            job
+        )
 
 
 def _training_seconds(logs: Path) -> float:

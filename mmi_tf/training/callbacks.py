@@ -16,7 +16,7 @@ from mmi_tf import storage
 from mmi_tf.run_folder import RunFolder
 from mmi_tf.training.checkpoints import Checkpoints
 from mmi_tf.training.devices import Devices
-from pipeline.errors import UserError
+from mmi_tf.training.divergence import Diverged
 
 CHECKPOINT_SECONDS = 120
 LOSS_POINTS = 200
@@ -46,7 +46,7 @@ class DivergenceGuard(StepCallback):
     def after_steps(self, logs: dict[str, float]) -> None:
         step, term = self.model.failure.numpy()
         if step >= 0:
-            raise UserError(
+            raise Diverged(
                 f"Training diverged: the {self.model.term_names[term]} loss is not finite at step {step}. "
                 "The last good checkpoint is kept; try a lower train.learning_rate in a new run folder."
             )

@@ -8,6 +8,7 @@ import keras
 import numpy as np
 
 from mmi_tf import storage
+from mmi_tf.training.divergence import Diverged
 from pipeline.errors import UserError
 
 KEPT = 2
@@ -22,7 +23,7 @@ class Checkpoints:
         step = int(arrays["step"])
         for name, array in arrays.items():
             if not np.isfinite(array).all():
-                raise UserError(
+                raise Diverged(
                     f"Training diverged by step {step}: {name} is not finite. The last checkpoint is kept."
                 )
         path = self.folder / f"step-{step:09d}.npz"

@@ -1,7 +1,6 @@
-"""Where training runs, and in what precision."""
+"""Where training runs."""
 
 import functools
-from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
@@ -40,19 +39,3 @@ def find_devices() -> Devices:
     if len(devices) > 1:
         return Devices(tf.distribute.MirroredStrategy(devices))
     return Devices(tf.distribute.get_strategy())
-
-
-def has_gpu() -> bool:
-    return bool(tf.config.list_physical_devices("GPU"))
-
-
-def fastest_precision() -> str:
-    """The narrowest type that this hardware multiplies natively."""
-    if gpus := tf.config.list_physical_devices("GPU"):
-        capability = min(
-            tf.config.experimental.get_device_details(gpu).get("compute_capability", (0, 0)) for gpu in gpus
-        )
-        return "bfloat16" if capability >= (8, 0) else "float16" if capability >= (7, 0) else "float32"
-    processor = Path("/proc/cpuinfo")
-    flags = set(processor.read_text().split()) if processor.exists() else set()
-    return "bfloat16" if flags & {"avx512_bf16", "amx_bf16"} else "float32"

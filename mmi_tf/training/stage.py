@@ -8,11 +8,12 @@ from mmi_tf import continuation, cross_validation, defaults, extension, storage
 from mmi_tf.cluster import Cluster
 from mmi_tf.config import Config
 from mmi_tf.fitted_prior import MAX_LATENTS, Prior
+from mmi_tf.hardware import fastest_precision, has_gpu
 from mmi_tf.inference import TrainedModel
 from mmi_tf.networks import imagenet_features
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.training.batches import Pairing
-from mmi_tf.training.devices import Devices, fastest_precision, find_devices, has_gpu
+from mmi_tf.training.devices import Devices, find_devices
 from mmi_tf.training.trainer import Trainer
 from pipeline.errors import UserError
 from pipeline.records import Records
@@ -86,6 +87,7 @@ def _first_state(records: Records, requested: Config, devices: Devices, mined: n
         devices.replicas, has_gpu(), fastest_precision(), imagenet_features.are_available
     )
     inherited = extension.inherit(base, requested) if base else requested
+    defaults.check_fit(inherited, records.manifest)
     choice = defaults.resolve(inherited, records, machine, mined)
     defaults.check_batch(choice.config, devices.replicas)
     print("\n".join(choice.reasons))

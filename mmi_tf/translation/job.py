@@ -102,8 +102,9 @@ def outcomes_from_beam(
 def _copy_model(source: str, destination: str) -> None:
     """A run folder is local, and workers may not be."""
     layout = RunFolder("")
-    for name in (layout.state_file.name, layout.weights_file.name):
-        copy_file(files.join(source, name), files.join(destination, name))
+    for name in (layout.state_file.name, layout.weights_file.name, layout.prior_file.name):
+        if files.is_file(path := files.join(source, name)):  # only a vector latent has a prior
+            copy_file(path, files.join(destination, name))
 
 
 def _outcome_name(task: Task, number: int) -> str:

@@ -25,14 +25,27 @@ def dark_and_light(dtype="uint8"):
     ]
 
 
+def close_gates(translator):
+    for weight in translator.weights:
+        if weight.shape == (4,):  # the last layers' biases: three colours and the gate
+            weight.assign([0, 0, 0, -100])
+
+
+@pytest.mark.parametrize("method", ["mmi_ali", "cyclegan", "stargan"])
+def test_a_copy_costs_no_cycle_or_identity_loss(method):
+    domains = dark_and_light()
+    model = build(domains, *COPYING, f"model.method={method}")
+    close_gates(model.translator)
+    logs = model.train_step(paired_batch(domains))
+    np.testing.assert_allclose([logs["identity"], logs["data_cycle"]], 0, atol=1e-4)
+
+
 @pytest.mark.parametrize("method", ["mmi_ali", "cyclegan", "stargan"])
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])
 def test_a_closed_gate_copies_every_pixel_exactly(tmp_path, method, dtype):
     domains = dark_and_light(dtype)
     model = mmi_tf.load(make_run(tmp_path, domains, [*COPYING, f"model.method={method}"]).path)
-    for weight in model.translator.weights:
-        if weight.shape == (4,):  # the last layers' biases: three colours and the gate
-            weight.assign([0, 0, 0, -100])
+    close_gates(model.translator)
     pictures = random_examples(domains[0], 2)
     pictures[0, 0, :2] = [[0], [np.iinfo(dtype).max]]
     np.testing.assert_array_equal(model.translate(pictures, "a", "b"), pictures)

@@ -27,7 +27,11 @@ def partly_paired_batch():
 
 
 @pytest.mark.parametrize(
-    "overrides", ["model.linear_path=true", "model.share_layers=true train.pairs=all loss.distance=l1"]
+    "overrides",
+    [
+        "model.linear_path=true train.weight_decay=30",
+        "model.share_layers=true train.pairs=all loss.distance=l1",
+    ],
 )
 def test_stacked_training_equals_plain_training(overrides):
     plain, stacked = (
@@ -60,3 +64,10 @@ def test_stacking_is_picked_for_many_tables_of_one_width_and_refused_for_others(
     assert not resolved(unlike).train.stack
     with pytest.raises(UserError, match="tables of one width"):
         defaults.check_fit(load_config(None, overrides=["train.stack=true"]), unlike.manifest)
+
+
+def test_latent_noise_changes_a_stacked_step():
+    quiet, noisy = (build(TABLES, "train.stack=true", f"model.latent_noise={scale}") for scale in (0, 1))
+    assert (
+        quiet.train_step(partly_paired_batch())["total"] != noisy.train_step(partly_paired_batch())["total"]
+    )

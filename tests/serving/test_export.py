@@ -1,5 +1,6 @@
 """The export command: versions, the gate, and what stays out of an export."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -101,6 +102,19 @@ def test_a_worse_model_is_not_published_whatever_its_old_scores_say(trained, tmp
     weights = storage.read_arrays(worse.weights_file)
     storage.write_arrays(worse.weights_file, {name: weight * 0 for name, weight in weights.items()})
     assert "against the served version's" in refusal(capsys, worse.path, tmp_path / "models", gate)
+    assert versions(tmp_path / "models") == ["1", "2"]
+
+
+def test_stored_scores_from_another_extractor_are_not_compared(trained, tmp_path):
+    gate = "gate.no_worse_than_served=r2"
+    run = RunFolder(shutil.copytree(trained, tmp_path / "run"))
+    publish(run.path, tmp_path / "models", gate)
+    metrics = json.loads(run.metrics_file.read_text())
+    metrics["extractors"], metrics["mean"]["r2"] = {"a": "another"}, -9
+    for direction in metrics["directions"].values():
+        direction["r2"] = -9
+    run.metrics_file.write_text(json.dumps(metrics))
+    publish(run.path, tmp_path / "models", gate)
     assert versions(tmp_path / "models") == ["1", "2"]
 
 

@@ -55,7 +55,7 @@ def finish(job, ssims, symptoms=()):
             for (a, b), ssim in ssims.items()
         },
     }
-    Ending(scored_with=job.config.evaluate, steps=700, seconds=61.5).save(job)
+    Ending(scored_with=job.config.evaluate, scores=metrics["mean"], steps=700, seconds=61.5).save(job)
     (job.folder / "metrics.json").write_text(json.dumps(metrics))
 
 

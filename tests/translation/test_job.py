@@ -1,5 +1,6 @@
 """The Beam job gives what the local loop gives."""
 
+import shutil
 import socket
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import apache_beam as beam
 import pytest
 from distributed import LocalCluster, get_worker
 
+from mmi_tf import storage
+from mmi_tf.run_folder import RunFolder
 from mmi_tf.translation import job, reading
 from pipeline.job import launch
 from tests.serving.bucket import MemoryBucket
@@ -31,6 +34,20 @@ def test_the_precision_reaches_the_model_here_and_on_beam(command):
     translate("a", "b", "in.csv", "local.csv", "--precision=bfloat16")
     translate("a", "b", "in.csv", "beam.csv", "--precision=bfloat16", ON_BEAM)
     assert Path("beam.csv").read_bytes() == Path("local.csv").read_bytes() != Path("exact.csv").read_bytes()
+
+
+def test_samples_on_beam_come_from_the_runs_own_prior(command):
+    translate = command("tables")
+    translate.folder = shutil.copytree(translate.folder, Path("run").resolve())
+    wide = {
+        name: 3 * array if array.ndim > 1 else array
+        for name, array in translate.model.prior._asdict().items()
+    }
+    storage.write_arrays(RunFolder(translate.folder).prior_file, wide)
+    write_table("in.csv")
+    translate("a", "b", "in.csv", "local.csv", "--samples=1")
+    translate("a", "b", "in.csv", "beam.csv", "--samples=1", ON_BEAM)
+    assert Path("beam.sample1.csv").read_bytes() == Path("local.sample1.csv").read_bytes()
 
 
 def test_pictures_go_from_bucket_to_bucket_and_a_bad_one_is_named(command, monkeypatch):

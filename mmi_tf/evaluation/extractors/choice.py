@@ -12,7 +12,7 @@ from mmi_tf.evaluation.extractors.classifier import train_classifier
 from mmi_tf.evaluation.extractors.extractor import Extractor
 from mmi_tf.evaluation.findings import Gaps
 from mmi_tf.evaluation.samples import LARGE_IMAGE_SIDE, is_large_image
-from mmi_tf.training.devices import fastest_precision
+from mmi_tf.hardware import inference_precision
 from pipeline.manifest import Domain
 from pipeline.record_format import NO_LABEL
 from pipeline.records import Records
@@ -72,7 +72,7 @@ class Judges:
         choice, max_images = self._config.extractor, self._config.inception_examples
         try:
             if choice in NAMED_EXTRACTORS:
-                bfloat16 = choice == "auto" and fastest_precision() == "bfloat16"
+                bfloat16 = choice == "auto" and inference_precision() == "bfloat16"
                 return inception.pretrained_inception(max_images, bfloat16)
             return inception.saved_inception(choice, max_images)
         except Exception as error:  # The hub, its HTTP client and TensorFlow share no narrower base class.

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from mmi_tf.evaluation.cache import cached_arrays
-from pipeline.backend import map_batches
+from mmi_tf.hardware import map_batches
 
 Network = Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
 """Takes images in which black is 0 and white is 1, and returns features and logits."""

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
-import huggingface_hub
 import safetensors.numpy
 import tensorflow as tf
 
 from mmi_tf.evaluation.extractors.extractor import Extractor, Network
 from mmi_tf.evaluation.extractors.inception_v3 import InceptionV3
+from mmi_tf.networks.pretrained import weights_file
 
 REPOSITORY = "timm/inception_v3.tv_in1k"
 SIZE = 299
@@ -18,7 +18,7 @@ BATCH_SIZE = 16
 
 def pretrained_inception(max_images: int, bfloat16: bool = False) -> Extractor:
     """`bfloat16` moves the scores a little, so it is part of the name and of the cache's key."""
-    path = Path(huggingface_hub.hf_hub_download(REPOSITORY, "model.safetensors"))
+    path = weights_file(REPOSITORY)
     network = _on_any_image(
         InceptionV3(safetensors.numpy.load_file(path), "bfloat16" if bfloat16 else "float32")
     )

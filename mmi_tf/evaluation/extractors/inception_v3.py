@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import tensorflow as tf
 
+from mmi_tf.networks.pretrained import folded
+
 NORM_EPSILON = 1e-3
 
 
@@ -63,14 +65,7 @@ class InceptionV3:
         return tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(x, kernel, stride, padding), bias))
 
     def _folded(self, unit: str, dtype: tf.DType) -> tuple[tf.Tensor, tf.Tensor]:
-        """A kernel and a bias that include the batch norm, so that the whole unit runs as one fused op."""
-        gain, shift, mean, variance = (
-            self._weights[f"{unit}.bn.{part}"] for part in ("weight", "bias", "running_mean", "running_var")
-        )
-        scale = gain / np.sqrt(variance + NORM_EPSILON)
-        kernel = self._weights[f"{unit}.conv.weight"].transpose(2, 3, 1, 0) * scale
-        with tf.init_scope():  # outside the graph, which is slow to optimise with 90 MB of constants in it
-            return tf.cast(kernel, dtype), tf.cast(shift - mean * scale, dtype)
+        return folded(self._weights, f"{unit}.conv", f"{unit}.bn", NORM_EPSILON, dtype)
 
 
 def _halved(x: tf.Tensor) -> tf.Tensor:
