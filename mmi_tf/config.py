@@ -65,8 +65,8 @@ class DomainWeights(Section):
     through: NonNegativeFloat = 1.0
     """Multiplies the cycles that pass through this domain. Lower it for one that loses information."""
     game: NonNegativeFloat = 1.0
-    """Multiplies the translators' adversarial terms into this domain. Lower it for one so small that its
-    critic learns it by heart."""
+    """Multiplies the translators' adversarial terms into this domain, and its share of the fakes that the
+    other critics see. Lower it for a domain so small that it is learnt by heart."""
     distance: Norm | None = None
     """Replaces `loss.distance` for this domain. `l2` is picked for pictures that are mostly black or white,
     such as sketches, which `l1` would leave blank."""
@@ -85,7 +85,7 @@ class LossConfig(Section):
     beta: NonNegativeFloat = 1.0
     """Multiplies all the terms below (eq. 16)."""
     pi: dict[str, Share] | None = None
-    """Each domain's share of the DMAE mixture, summing to 1. Left out, it is even over the other domains."""
+    """Each domain's share of the DMAE mixture, summing to 1. Left out, it follows the others' `game`."""
     condition: NonNegativeFloat | None = None
     """The weight of a translation's distance to its partner (eq. 10)."""
     data_cycle: NonNegativeFloat | None = None

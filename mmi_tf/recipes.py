@@ -144,8 +144,8 @@ def _domain_weights(domain: Domain, domains: tuple[Domain, ...]) -> dict[str, An
     weights: dict[str, Any] = {}
     share = domain.counts["train"] / max(other.counts["train"] for other in domains)
     if domain.counts["train"] < LEARNT_BY_HEART and share < SMALL_SHARE:
-        # Its critic always wins, and would drown the others' advice to the networks that they share.
-        weights["game"] = weights["through"] = round(math.sqrt(share), 2)
+        # Its critic always wins, and its few translations would teach the other critics the wrong faults.
+        weights["game"] = round(math.sqrt(share), 2)
     if domain.kind == "label_map":
         return weights | {"through": 0.1}
     # L1 fits each pixel's median. In a sketch that is the paper, where tanh is flat and learning stops.

@@ -92,7 +92,7 @@ def test_a_tiny_domain_beside_large_ones_has_less_say():
         image_domain(name, (48, 48, 1), counts={"train": count}) for name, count in (("a", 400), ("b", 16))
     ]
     weights = resolve(MemoryRecords(domains)).config.loss.domains
-    assert (list(weights), weights["b"].game, weights["b"].through) == (["b"], 0.2, 0.2)
+    assert (list(weights), weights["b"].game) == (["b"], 0.2)
 
 
 def test_without_the_copy_path_the_cycle_is_stronger():

@@ -10,7 +10,7 @@ import tensorflow as tf
 from mmi_tf.config import Config, DomainWeights, picked
 from mmi_tf.kinds import Kind
 from mmi_tf.kinds.image import ImageKind
-from mmi_tf.models import objective
+from mmi_tf.models import objective, routing
 from mmi_tf.models.augment import augment, jitter
 from mmi_tf.models.draws import Draws
 from mmi_tf.models.optimizer import CosineSchedule, FusedAdam
@@ -79,9 +79,21 @@ class AdversarialModel(keras.Model):
         factors = self.factors("cycle")[:, None] * tf.gather(self.factors("through"), via)
         return tf.reduce_mean(self.distances(logits, targets) * factors)
 
-    def plain_game(self, real_scores: Sequence[tf.Tensor], fake_scores: Sequence[tf.Tensor]) -> Terms:
-        game = picked(self.settings.loss.adversarial)
-        return objective.plain_game(real_scores, fake_scores, game, self.factors("game"))
+    def plain_game(
+        self, real_scores: Sequence[tf.Tensor], fake_scores: Sequence[tf.Tensor], shifts: tf.Tensor
+    ) -> Terms:
+        """Both sides' losses from each domain's scores, where critics judge samples without a latent."""
+        game, factors = picked(self.settings.loss.adversarial), self.factors("game")
+        sources, pi = routing.shifted(shifts, len(self.kinds)), objective.mixture_of_others(factors)
+
+        def verdicts(scores: Sequence[tf.Tensor], real: bool) -> tf.Tensor:
+            return tf.stack([objective.verdict_loss(each, real, game) for each in scores])
+
+        critic = objective.dmae_fakes(verdicts(fake_scores, False), None, sources, pi)
+        return {
+            "gan": objective.dmae_fakes(verdicts(fake_scores, True) * factors[:, None], None, sources, pi),
+            "critic": critic + tf.reduce_mean(verdicts(real_scores, True)),
+        }
 
     def scale(self, raws: Sequence[tf.Tensor]) -> list[tf.Tensor]:
         return [self.kinds[domain].scale(raw) for domain, raw in enumerate(raws)]

@@ -68,7 +68,7 @@ class CrossAligned(AdversarialModel):
             [self.criticize(c, draws, x) for c, x in zip(self.critics, samples, strict=True)]
             for samples in (batch.singles, fakes)
         )
-        terms = self.plain_game(real_scores, fake_scores)
+        terms = self.plain_game(real_scores, fake_scores, shifts)
         terms["identity"] = tf.reduce_mean(self.distances(self._into_each(contents), batch.singles))
         if self.term_weights()["condition"] and batch.tuples:
             partners, pair_weights = routing.sources_within_tuples(shifts, batch.present)

@@ -70,9 +70,8 @@ class CycleGan(AdversarialModel):
             self.criticize(critic, draws, tf.concat([real, fake], 0))
             for critic, real, fake in zip(self.critics, batch.singles, fakes, strict=True)
         ]
-        terms = self.plain_game([s[:rows] for s in scores], [s[rows:] for s in scores])
-
         all_shifts = routing.draw_shifts("all", domains, draws)
+        terms = self.plain_game([s[:rows] for s in scores], [s[rows:] for s in scores], all_shifts)
         if weights["data_cycle"]:
             back = into_each([tf.split(fake, len(shifts)) for fake in fakes], -1)
             terms["data_cycle"] = self.cycle_term(back, batch.singles, routing.shifted(-all_shifts, domains))

@@ -41,7 +41,10 @@ class MmiAli(AdversarialModel):
     def __init__(self, translator: Ensemble, config: Config) -> None:
         super().__init__(translator, config)
         self.critics.extend(self.new_critics())
-        self.pi = objective.mixture_weights(config.loss.pi, self.names)
+        pi = config.loss.pi
+        self.pi = (
+            objective.mixture_of(pi, self.names) if pi else objective.mixture_of_others(self.factors("game"))
+        )
         self.shares = {"ali": 1 - picked(config.loss.gamma), "dmae": picked(config.loss.gamma)}
 
     def new_critics(self) -> list[keras.Layer]:

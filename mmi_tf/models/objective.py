@@ -49,24 +49,14 @@ def mean_over_pairs(losses: tf.Tensor, weights: tf.Tensor, trust: tf.Tensor) -> 
     return tf.reduce_mean(losses * weights * repeat_rows(trust, weights.shape[1]))
 
 
-def plain_game(
-    real_scores: Sequence[tf.Tensor], fake_scores: Sequence[tf.Tensor], game: Game, factors: np.ndarray
-) -> dict[str, tf.Tensor]:
-    """Both sides' losses from each domain's scores, where critics judge samples without a latent."""
-
-    def losses(scores: Sequence[tf.Tensor], real: bool) -> tf.Tensor:
-        return tf.stack([tf.reduce_mean(verdict_loss(each, real, game)) for each in scores])
-
-    return {
-        "gan": tf.reduce_mean(losses(fake_scores, True) * factors),
-        "critic": tf.reduce_mean(losses(real_scores, True) + losses(fake_scores, False)),
-    }
+def mixture_of_others(factors: np.ndarray) -> np.ndarray:
+    """Eq. 14's pi as [critic, source], where a critic sees no fakes from its own domain."""
+    weights = (1 - np.eye(len(factors), dtype=np.float32)) * factors
+    return weights / np.maximum(weights.sum(1, keepdims=True), 1e-12)
 
 
-def mixture_weights(pi: dict[str, float] | None, names: Sequence[str]) -> np.ndarray:
-    """Eq. 14's pi as [critic, source]. By default a critic sees no fakes from its own domain."""
-    if pi is None:
-        return ((1 - np.eye(len(names))) / (len(names) - 1)).astype(np.float32)
+def mixture_of(pi: dict[str, float], names: Sequence[str]) -> np.ndarray:
+    """The same from each domain's given share."""
     return np.tile(np.array([pi.get(name, 0) for name in names], np.float32), (len(names), 1))
 
 

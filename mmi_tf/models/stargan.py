@@ -73,7 +73,7 @@ class StarGan(AdversarialModel):
 
         real_scores, real_domain = self._judge(reals, draws)
         fake_scores, fake_domain = self._judge(fakes, draws)
-        terms = self.plain_game(real_scores, fake_scores)
+        terms = self.plain_game(real_scores, fake_scores, shifts)
         terms["critic"] += real_domain
         if self.settings.loss.adversarial == "wasserstein":
             terms["critic"] += PENALTY_WEIGHT * self._penalty(reals, fakes, draws)

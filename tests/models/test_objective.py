@@ -265,3 +265,8 @@ def test_a_domain_can_have_its_own_distance():
     targets = make_batch(model).singles
     errors = model.distances([target + 3 for target in targets], targets)
     np.testing.assert_allclose(errors.numpy()[[0, 1, 3]].mean(1), [9, 3, 9], rtol=1e-5)
+
+
+def test_a_domain_with_less_say_supplies_fewer_of_the_fakes():
+    pi = objective.mixture_of_others(np.float32([1, 1, 0.25]))
+    np.testing.assert_allclose(pi, [[0, 0.8, 0.2], [0.8, 0, 0.2], [0.5, 0.5, 0]])
