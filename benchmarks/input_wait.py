@@ -30,7 +30,7 @@ def measure(
     backend.start()
     import tensorflow as tf
 
-    from mmi_tf.training.trainer import steps_per_call
+    from mmi_tf.training.trainer import steps_per_call, without_op_fusion
 
     run, records = trainers.new_run(folder, settings, config_name)
     os.sync()  # unwritten pages can't be dropped
@@ -59,13 +59,15 @@ def measure(
         )[0],
         autograph=False,
     )
-    call(), call()
+    with without_op_fusion():
+        call(), call()
     waited, elapsed, steps = 0.0, 0.0, 0
     while elapsed < SECONDS:
         if streamed:
             forget_pages(records.path)
         start = time.perf_counter()
-        waited += float(call())
+        with without_op_fusion():
+            waited += float(call())
         elapsed += time.perf_counter() - start
         steps += count
     return 1000 * elapsed / steps, waited / elapsed

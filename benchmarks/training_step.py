@@ -28,6 +28,7 @@ CASES: dict[str, list[tuple[str, tuple[str, ...], tuple[int, ...]]]] = {
 """By networks: variants, the baseline first, each with its settings and its numbers of domains."""
 SECONDS, FEWEST_CALLS = 3, 3
 MATRIX_SIDE = 3072
+_TRANSPOSES = {"MatMul": "transpose_a", "BatchMatMulV2": "adj_x"}
 
 
 class Timing(NamedTuple):
@@ -66,8 +67,8 @@ def count_operations(trainer: Any) -> int:
             waiting.extend(tensor.op for tensor in op.inputs)
     total = 0
     for op in needed:
-        if op.type == "MatMul":
-            inner = op.inputs[0].shape[0 if op.get_attr("transpose_a") else 1]
+        if op.type in _TRANSPOSES:
+            inner = op.inputs[0].shape[-2 if op.get_attr(_TRANSPOSES[op.type]) else -1]
             total += 2 * inner * math.prod(op.outputs[0].shape)
         elif op.type.startswith("Conv2D"):
             kernel = op.outputs[0] if op.type == "Conv2DBackpropFilter" else op.inputs[1]
@@ -87,7 +88,7 @@ def peak_operations_a_second(precision: str) -> float:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--networks", choices=CASES, nargs="+", default=list(CASES))
-    parser.add_argument("--most-domains", type=int, default=24, help="the ResNet needs 13 GB at 24")
+    parser.add_argument("--most-domains", type=int, default=24, help="the ResNet needs 10 GB at 24")
     arguments = parser.parse_args(argv)
     peaks: dict[str, float] = {}
     titles = ("Step, ms", "Speed-up", "Over 3 domains", "First call, s", "Peak GB", "GFLOP", "Of matmul peak")
