@@ -35,7 +35,7 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=[*find_packages(include=["mmi_tf*", "pipeline*"]), "configs"],
-    package_data={"configs": ["*.yaml", "studies/*.yaml"], "": ["*.html"]},
+    package_data={"configs": ["*.yaml", "studies/*.yaml"], "mmi_tf.evaluation": ["templates/*.html"]},
     install_requires=[
         "apache-beam>=2.79,<3",
         "etils[epath]>=1.12",

@@ -16,7 +16,7 @@ from mmi_tf.kinds.vector import VectorKind
 from mmi_tf.models import objective
 from mmi_tf.models.ensemble import Ensemble
 from mmi_tf.models.mmi_ali import MmiAli
-from mmi_tf.models.translator import Translator
+from mmi_tf.models.translator import Translator, built
 from mmi_tf.networks.stacked import stack
 
 
@@ -45,7 +45,9 @@ class StackedMmiAli(MmiAli):
         }
 
     def new_critics(self) -> list[keras.Layer]:
-        return [stack(super().new_critics())]
+        shape = self.kinds[0].shape
+        shapes = ((len(self.kinds), *each) for each in (shape, self.translator.latent_shape(shape)))
+        return [built(stack(super().new_critics()), *shapes)]
 
     def scale(self, raws: Sequence[tf.Tensor]) -> list[tf.Tensor]:
         return [self.stacked_kind.scale(tf.stack(raws, 1))] if raws else []
