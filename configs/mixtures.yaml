@@ -1,5 +1,5 @@
 # python -m mmi_tf.train --config mixtures
-# Six 2-D mixtures of five Gaussians, without pairs (the paper's section 3.1). A minute and a half on two cores.
+# Six 2-D mixtures of five Gaussians, without pairs (the paper's section 3.1). Under a minute on two cores.
 data:
   domains:
     a: {source: mixture, index: 0}

@@ -137,6 +137,8 @@ def check_fit(config: Config, manifest: Manifest) -> None:
         raise UserError(
             "train.stack needs MMI-ALI on tables of one width, with one distance and without model.extends."
         )
+    if not (config.loss.game or config.loss.beta):
+        raise UserError("With loss.game and loss.beta both 0, there is nothing to learn.")
     if config.loss.adversarial == "wasserstein" and config.model.method != "stargan":
         raise UserError("loss.adversarial=wasserstein needs model.method=stargan.")
     if config.model.method == "cyclegan" and config.loss.identity and not recipes.are_alike(manifest.domains):
