@@ -132,7 +132,10 @@ def test_a_users_own_files_are_not_overwritten(tmp_path, data):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("config.yaml", "mine")]
 
 
-@pytest.mark.parametrize("override", ["model.backbone=resnet", "loss.pi={z: 1}", "loss={game: 0, beta: 0}", "model.extends=nowhere"])
+@pytest.mark.parametrize(
+    "override",
+    ["model.backbone=resnet", "loss.pi={z: 1}", "loss={game: 0, beta: 0}", "model.extends=nowhere"],
+)
 def test_a_config_that_cannot_fit_the_data_writes_nothing(tmp_path, data, override):
     with pytest.raises(UserError):
         mmi_tf.train_run(None, tmp_path / "run", data, [*SETTINGS, override])
