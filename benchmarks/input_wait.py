@@ -73,7 +73,7 @@ def measure(
     return 1000 * elapsed / steps, waited / elapsed
 
 
-def main(argv: list[str] | None = None) -> None:
+def main() -> None:
     header("Data", "Records", "Step, ms", "Waiting")
     with scratch() as folder:
         made_up.tables(folder / "tables", 100_000, domains=3, suffix=".npy")

@@ -11,7 +11,6 @@ from benchmarks import made_up
 from benchmarks.untrained import PAPERS_RESNET
 from mmi_tf import chain, defaults
 from mmi_tf.config import load_config
-from mmi_tf.hardware import fastest_precision, has_gpu
 from mmi_tf.run_folder import RunFolder, RunState
 from pipeline import backend
 from pipeline.records import Records
@@ -32,8 +31,8 @@ def mixtures(domains: int) -> list[str]:
     return [f"data.domains.d{index}={{source: mixture, index: {index}}}" for index in range(domains)]
 
 
-def papers_resnet(folder: Path, domains: int, count: int = 16) -> list[str]:
-    made_up.photos(folder / "photos", count, domains)
+def papers_resnet(folder: Path, domains: int) -> list[str]:
+    made_up.photos(folder / "photos", 16, domains)
     return [f"data.root={folder / 'photos'}", *_AS_THE_AUTHORS, *PAPERS_RESNET]
 
 
@@ -42,10 +41,9 @@ def new_run(folder: Path, overrides: Sequence[str], name: str | None = None) -> 
     with contextlib.redirect_stdout(None):
         records = chain.prepare_for_training(config)
     backend.start()
-    from mmi_tf.networks import imagenet_features
+    from mmi_tf.training.stage import this_machine
 
-    machine = defaults.Machine(1, has_gpu(), fastest_precision(), imagenet_features.are_available)
-    config = defaults.resolve(config, records, machine).config
+    config = defaults.resolve(config, records, this_machine(replicas=1)).config
     manifest, run = records.manifest, RunFolder(folder)
     run.save(
         RunState(requested=config, config=config, manifest=manifest, domains=manifest.domains, records="")

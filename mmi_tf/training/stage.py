@@ -28,6 +28,10 @@ def train_stage(run: RunFolder, records: Records, requested: Config) -> None:
         raise UserError("Lost contact with another worker. Start them all again to resume.") from error
 
 
+def this_machine(replicas: int) -> defaults.Machine:
+    return defaults.Machine(replicas, has_gpu(), fastest_precision(), imagenet_features.are_available)
+
+
 def _train(run: RunFolder, records: Records, requested: Config, devices: Devices) -> None:
     if devices.is_chief:
         _start(run, records, requested, devices)
@@ -83,12 +87,9 @@ def _start(run: RunFolder, records: Records, requested: Config, devices: Devices
 
 def _first_state(records: Records, requested: Config, devices: Devices, mined: np.ndarray | None) -> RunState:
     base = extension.base_run(requested, records.manifest)
-    machine = defaults.Machine(
-        devices.replicas, has_gpu(), fastest_precision(), imagenet_features.are_available
-    )
     inherited = extension.inherit(base, requested) if base else requested
     defaults.check_fit(inherited, records.manifest)
-    choice = defaults.resolve(inherited, records, machine, mined)
+    choice = defaults.resolve(inherited, records, this_machine(devices.replicas), mined)
     defaults.check_batch(choice.config, devices.replicas)
     print("\n".join(choice.reasons))
     known = records.tuples("train", requested.data.paired_fraction)
