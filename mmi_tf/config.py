@@ -84,6 +84,9 @@ class LossConfig(Section):
     """The share of DMAE (eq. 14) against ALI (eq. 2)."""
     beta: NonNegativeFloat = 1.0
     """Multiplies all the terms below (eq. 16)."""
+    beta_growth: PositiveFloat | None = None
+    """The factor by which `beta` grows over the second half of training. Weak cycles let the critics settle
+    what goes where, and strong ones then make it exact. Not in the paper."""
     pi: dict[str, Share] | None = None
     """Each domain's share of the DMAE mixture, summing to 1. Left out, it follows the others' `game`."""
     condition: NonNegativeFloat | None = None
@@ -99,6 +102,9 @@ class LossConfig(Section):
     colours. Not in the paper."""
     agreement: NonNegativeFloat | None = None
     """The weight of the distance between partners' latents. Not in the paper."""
+    contrast: NonNegativeFloat | None = None
+    """The weight with which MMI-ALI's critics also see untranslated inputs as fakes. Translations then
+    overstate what sets their target apart. For domains of one kind and shape. Not in the paper."""
     real_pair_gradient: bool | None = None
     """Whether encoders play against the critics through the real pair, as in eq. 2."""
     domains: dict[str, DomainWeights] | None = None

@@ -50,8 +50,10 @@ COMMON = {
     "loss.adversarial": "least_squares",
     "loss.distance": "l2",
     "loss.gamma": 0.5,
+    "loss.beta_growth": 1.0,
     "loss.identity": 0.0,
     "loss.agreement": 0.0,
+    "loss.contrast": 0.0,
     "loss.real_pair_gradient": True,
     "loss.domains": {},
     "train.learning_rate": 1e-3,
@@ -71,14 +73,7 @@ def can_copy(method: str, domains: tuple[Domain, ...]) -> bool:
 
 
 def recipe_for(situation: Situation) -> Recipe:
-    if situation.backbone == "resnet":
-        recipe = _photographs(situation)
-    elif any(len(domain.shape) == 3 for domain in situation.domains):
-        recipe = _small_pictures(situation)
-    elif situation.pairs and all(map(_is_embedding, situation.domains)):
-        recipe = _paired_embeddings(situation)
-    else:
-        recipe = _paired_vectors(situation) if situation.pairs else _unpaired_vectors(situation)
+    recipe = _for_the_data(situation)
     values: dict[str, Any] = recipe.values
     if situation.all_paired:
         values["loss.data_cycle"] = 0.0  # eq. 13's supervised case
@@ -86,11 +81,23 @@ def recipe_for(situation: Situation) -> Recipe:
         values["loss.identity"] = 0.0
     if situation.method == "cross_aligned" and not values["loss.identity"]:
         values["loss.identity"] = values["loss.condition"]  # its only term for unpaired rows
-    if situation.method == "cross_aligned" and situation.domains[0].kind == "text":
-        values |= {"loss.identity": 0.75, "train.steps": 1000}  # less weight loses the content
     if situation.extends:
         values["train.steps"] //= 2  # the latent is already settled
     return recipe._replace(values=values)
+
+
+def _for_the_data(situation: Situation) -> Recipe:
+    domains = situation.domains
+    if situation.backbone == "resnet":
+        return _photographs(situation)
+    if any(len(domain.shape) == 3 for domain in domains):
+        return _small_pictures(situation)
+    if situation.pairs:
+        return (_paired_embeddings if all(map(_is_embedding, domains)) else _paired_vectors)(situation)
+    if {(domain.kind, domain.encoder) for domain in domains} == {("text", domains[0].encoder)}:
+        return _styles_of_text(situation)
+    narrow = max(domain.shape[0] for domain in domains) <= FEW_COLUMNS
+    return (_few_columns if narrow else _unpaired_vectors)(situation)
 
 
 def _small_pictures(situation: Situation) -> Recipe:
@@ -214,17 +221,55 @@ def _unpaired_vectors(situation: Situation) -> Recipe:
         "train.batch_size": 64,
         "train.steps": 2000,
     }
-    if widest <= FEW_COLUMNS:
-        # Here the critics can judge the whole distribution, so they lead.
-        values |= {
-            "model.depth": 2,
+    return Recipe("vectors without pairs", values, overfits=True)
+
+
+def _styles_of_text(situation: Situation) -> Recipe:
+    """Styles overlap, so outputs that only match the target's distribution hardly move."""
+    recipe = _unpaired_vectors(situation)
+    by_method: dict[str, dict[str, Any]] = {
+        "mmi_ali": {"loss.contrast": 3.0, "loss.real_pair_gradient": False},
+        "cross_aligned": {"loss.identity": 0.75},  # less weight loses the content
+    }
+    # No term ties a translation to its input, so the content drifts in a longer run.
+    values = recipe.values | {"loss.data_cycle": 3.0, "loss.identity": 1.0, "train.steps": 1000}
+    return recipe._replace(reason="styles of text", values=values | by_method.get(situation.method, {}))
+
+
+def _few_columns(situation: Situation) -> Recipe:
+    """Here the critics can judge the whole distribution, so they lead."""
+    # No cycle closes through a narrower domain, and a heavy one would only bend the outputs.
+    closes = are_alike(situation.domains)
+    values = _unpaired_vectors(situation).values | {
+        "model.depth": 2,
+        "loss.adversarial": "vanilla",
+        # Clusters that must fill a Gaussian prior get cliffs between them, which no cycle climbs back.
+        "loss.gamma": 1.0,
+        "loss.latent_cycle": 0.0,
+        "loss.cross_cycle": 0.0,
+        "loss.data_cycle": 0.5,
+        "loss.identity": 0.1,
+        "loss.beta_growth": 1000.0 if closes else 1.0,
+        "train.learning_rate": 6e-3,
+        "train.batch_size": 128,
+        "train.steps": 10_000,
+    }
+    by_method: dict[str, dict[str, Any]] = {
+        "cyclegan": {
+            "loss.identity": 0.0,
+            "loss.beta_growth": 100.0 if closes else 1.0,
+            "train.learning_rate": 8e-3,
+        },
+        # Its generator is not told the source, so only a strong cycle keeps overlapping domains apart.
+        "stargan": {
+            "model.latent_size": 16,
             "model.linear_path": False,
-            "loss.data_cycle": 1.0,
-            "loss.latent_cycle": 0.3,
-            "loss.cross_cycle": 0.3,
-            "loss.identity": 1.0,
-            "train.learning_rate": 2e-3,
-            "train.batch_size": 128,
-            "train.steps": 10_000,
-        }
-    return Recipe("vectors without pairs", values, overfits=widest > FEW_COLUMNS)
+            "loss.adversarial": "least_squares",
+            "loss.data_cycle": 30.0,
+            "loss.identity": 0.0,
+            "loss.beta_growth": 1.0,
+            "train.learning_rate": 4e-3,
+        },
+        "cross_aligned": {"loss.identity": 1.0, "loss.beta_growth": 1.0, "train.learning_rate": 2e-3},
+    }
+    return Recipe("a few columns without pairs", values | by_method.get(situation.method, {}))

@@ -21,6 +21,11 @@ axes:
     paper_settings:
       loss.adversarial: vanilla
       loss.distance: l2
+      loss.gamma: 0.5
+      loss.data_cycle: 2
+      loss.latent_cycle: 0.3
+      loss.cross_cycle: 0.3
+      loss.beta_growth: 1
       loss.identity: 0
       loss.agreement: 0
       loss.domains: {}
@@ -31,10 +36,12 @@ axes:
       train.pairs: all
     cyclegan: {model.method: cyclegan}
     stargan: {model.method: stargan}
+skip:
+  - {domains: [2, 3, 4, 5], method: [paper_settings]}
 notes:
   - No run stacks its networks, because only MMI-ALI has that speed-up.
   - mmi_ali_ps shares the layers next to the latent.
-  - paper_settings is MMI-ALI with the vanilla loss, L2 and all pairs of domains, and none of our additions.
+  - paper_settings is MMI-ALI with the vanilla loss, L2, all its terms and all pairs of domains, and none of our additions.
 tables:
   - title: Means over directions
     scores: [modes, within_3_sigma, cycle_mse, wasserstein, geometry_score]

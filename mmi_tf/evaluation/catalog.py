@@ -43,6 +43,7 @@ RIVALS = {
     "mean": "the target's mean",
     "majority": "each pixel's commonest class",
     "mean_shift": "shifting the input by the difference of the means",
+    "long_shift": "shifting the input by four times the difference of the means",
     "ridge": "ridge regression",
     "kernel_ridge": "kernel ridge regression",
     "procrustes": "a Procrustes rotation",

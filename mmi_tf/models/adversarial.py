@@ -19,10 +19,11 @@ from mmi_tf.networks.backbone import Shape
 from mmi_tf.networks.pretrained_critic import PretrainedCritic
 
 Terms = dict[str, tf.Tensor]
+REGULARIZERS = ("condition", "data_cycle", "latent_cycle", "cross_cycle", "identity", "agreement")
 
 
 class Batch(NamedTuple):
-    """One step's data. Where nothing is paired, the last three are empty."""
+    """One step's data. Where nothing is paired, `tuples`, `present` and `trust` are empty."""
 
     singles: Sequence[tf.Tensor]
     """A batch from each domain, unrelated to the others."""
@@ -32,6 +33,8 @@ class Batch(NamedTuple):
     """[rows, domains]: 1 where a tuple covers a domain, else 0."""
     trust: tf.Tensor = ()
     """[rows]: 1 for a known tuple, and a fading weight for a mined one."""
+    raw: Sequence[tf.Tensor] = ()
+    """Once `singles` is scaled, what it was before."""
 
 
 class AdversarialModel(keras.Model):
@@ -57,8 +60,15 @@ class AdversarialModel(keras.Model):
 
     def term_weights(self) -> dict[str, float]:
         loss = self.settings.loss
-        regularizers = ("condition", "data_cycle", "latent_cycle", "cross_cycle", "identity", "agreement")
-        return {name: loss.beta * picked(getattr(loss, name)) for name in regularizers}
+        return {name: loss.beta * picked(getattr(loss, name)) for name in REGULARIZERS}
+
+    def current_weights(self) -> dict[str, float | tf.Tensor]:
+        weights, growth = self.term_weights(), self.settings.loss.beta_growth or 1
+        if growth == 1:
+            return {**weights}
+        progress = tf.cast(self.step, tf.float32) / tf.cast(self.total_steps, tf.float32)
+        grown = growth ** tf.maximum(2 * progress - 1, 0)
+        return weights | {name: weights[name] * grown for name in REGULARIZERS}
 
     def distances(self, logits: Sequence[tf.Tensor], targets: Sequence[tf.Tensor]) -> tf.Tensor:
         norms = [domain.distance or picked(self.settings.loss.distance) for domain in self.by_domain]
@@ -148,8 +158,10 @@ class AdversarialModel(keras.Model):
         replicas = self.distribute_strategy.num_replicas_in_sync
         rows = batch.singles[0].shape[0]
         draws = Draws(self.settings.train.seed, tf.convert_to_tensor(self.step), rows, replica, replicas)
-        scaled = batch._replace(singles=self.scale(batch.singles), tuples=self.scale(batch.tuples))
-        weights = self.term_weights()
+        scaled = batch._replace(
+            singles=self.scale(batch.singles), tuples=self.scale(batch.tuples), raw=batch.singles
+        )
+        weights = self.current_weights()
         with tf.GradientTape(persistent=True) as tape:
             terms = self.terms(scaled, draws)
             terms["total"] = tf.add_n([weights[name] * terms[name] for name in terms if name != "critic"])

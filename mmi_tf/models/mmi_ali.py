@@ -98,7 +98,12 @@ class MmiAli(AdversarialModel):
         if not self.settings.loss.game:
             return terms | {"critic": tf.zeros([])}
         samples = {**fakes, "real": list(batch.singles)}
-        return terms | self._game(samples, {**latents, "real": encoded["real"]}, sources, draws)
+        latents["real"] = encoded["real"]
+        if self.settings.loss.contrast:
+            samples["untranslated"] = self.scale(tf.unstack(routing.route(tf.stack(batch.raw), sources)))
+            # With the source's latent, a critic could tell them without looking at what they show.
+            latents |= apply_once(self.translator.encode, {"untranslated": samples["untranslated"]})
+        return terms | self._game(samples, latents, sources, draws)
 
     def as_table(self, values: Sequence[tf.Tensor]) -> tf.Tensor:
         """[domains, rows, ...]"""
@@ -178,7 +183,7 @@ class MmiAli(AdversarialModel):
         loss = self.settings.loss
         gamma, game = picked(loss.gamma), picked(loss.adversarial)
         judged = {"real": True, "prior": gamma < 1, "crossed": gamma > 0, "own": gamma and np.trace(self.pi)}
-        shown = [name for name, needed in judged.items() if needed]
+        shown = [name for name, needed in (judged | {"untranslated": loss.contrast}).items() if needed]
 
         def criticize(x: tf.Tensor, domain: int) -> tf.Tensor:
             z = tf.concat([latents[name][domain] for name in shown], 0)
@@ -191,7 +196,9 @@ class MmiAli(AdversarialModel):
 
         def fake_terms(real: bool) -> Terms:
             factors = self.factors("game")[:, None] if real else 1.0
-            fakes = {name: verdicts(name, real) * factors for name in shown if name != "real"}
+            fakes = {
+                name: verdicts(name, real) * factors for name in shown if name in ("prior", "crossed", "own")
+            }
             terms = {}
             if "prior" in fakes:
                 terms["ali"] = tf.reduce_mean(fakes["prior"])
@@ -201,6 +208,10 @@ class MmiAli(AdversarialModel):
 
         critic = tf.reduce_mean(verdicts("real", True))
         critic += tf.add_n([self.shares[name] * value for name, value in fake_terms(real=False).items()])
+        if loss.contrast:
+            # The fakes then settle where p_fake = p_target + contrast * (p_target - p_source) is positive.
+            sides = verdicts("real", True), verdicts("untranslated", False)
+            critic += loss.contrast * sum(map(tf.reduce_mean, sides))
         real_pair = tf.reduce_mean(verdicts("real", False)) if loss.real_pair_gradient else 0.0
         return {
             **{name: value + real_pair for name, value in fake_terms(real=True).items()},

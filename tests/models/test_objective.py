@@ -270,3 +270,23 @@ def test_a_domain_can_have_its_own_distance():
 def test_a_domain_with_less_say_supplies_fewer_of_the_fakes():
     pi = objective.mixture_of_others(np.float32([1, 1, 0.25]))
     np.testing.assert_allclose(pi, [[0, 0.8, 0.2], [0.8, 0, 0.2], [0.5, 0.5, 0]])
+
+
+def test_contrast_shows_each_critic_the_other_domains_inputs_in_its_own_units():
+    domains = [vector_domain(name, mean=(shift, 0.0, 0.0)) for shift, name in enumerate("abc")]
+    raw = [tf.constant(random_examples(domain, ROWS, seed)) for seed, domain in enumerate(domains)]
+    plain, model = (
+        build(f"loss.contrast={weight}", "train.pairs=all", "loss.domains={}", domains=domains)
+        for weight in (0, 2)
+    )
+    for each in (plain, model):
+        each.prepare()
+    before, after = (each.gradients(Batch(raw), tf.constant(0))[0] for each in (plain, model))
+
+    def judge(critic, source, label):
+        x = raw[source] - [critic, 0, 0]
+        return np.mean((model.critics[critic](x, model.translator.encoders[critic](x)) - label) ** 2)
+
+    extra = np.mean([judge(i, i, 1) + judge(i, j, 0) for i, j in itertools.permutations(range(3), 2)])
+    assert float(after["critic"] - before["critic"]) == pytest.approx(2 * extra, rel=1e-4)
+    assert float(after["total"]) == pytest.approx(float(before["total"]))

@@ -152,11 +152,14 @@ def test_shipped_studies_plan_distinct_runs_without_mining(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("ablation", "study", "name"),
-    [("ablation_mixtures", "mixtures", "6/mmi_ali"), ("ablation_digits", "rotated_mnist", "1%/mmi_ali")],
+    ("ablation", "variant", "study", "name"),
+    [
+        ("ablation_mixtures", "default", "mixtures", "6/mmi_ali"),
+        ("ablation_digits", "full", "rotated_mnist", "1%/mmi_ali"),
+    ],
 )
-def test_ablations_reuse_the_full_models_runs(ablation, study, name, tmp_path):
-    full = select(plan(load_study(ablation), tmp_path), ["full"])
+def test_ablations_reuse_the_default_models_runs(ablation, variant, study, name, tmp_path):
+    full = select(plan(load_study(ablation), tmp_path), [variant])
     made = select(plan(load_study(study), tmp_path, data="elsewhere"), [name])
     assert [job.folder for job in full] == [job.folder for job in made]
 

@@ -12,6 +12,9 @@ from mmi_tf.evaluation.metrics.distances import squared_distances
 from mmi_tf.evaluation.metrics.mrr import mrr
 from pipeline.manifest import Domain
 
+LONG_SHIFT = 4
+"""MRR rewards overstating the target, so this shows how much of it is to be had without learning."""
+
 
 class TextKind(Kind):
     learned_rivals = VectorKind.learned_rivals
@@ -36,7 +39,9 @@ class TextKind(Kind):
     ) -> dict[str, np.ndarray]:
         rivals = super().unpaired_rivals(source, inputs, typical)
         if self.can_hold(source):
-            rivals["mean_shift"] = self.scale(inputs + typical(self.domain.name) - typical(source.name))
+            shift = typical(self.domain.name) - typical(source.name)
+            rivals["mean_shift"] = self.scale(inputs + shift)
+            rivals["long_shift"] = self.scale(inputs + LONG_SHIFT * shift)
         return rivals
 
 
