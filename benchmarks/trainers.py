@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from benchmarks import made_up
-from benchmarks.untrained import PAPERS_RESNET
+from benchmarks.untrained import PAPERS_RESNET, run_without_weights
 from mmi_tf import chain, defaults
 from mmi_tf.config import load_config
-from mmi_tf.run_folder import RunFolder, RunState
+from mmi_tf.run_folder import RunFolder
 from pipeline import backend
 from pipeline.records import Records
 
@@ -44,11 +44,7 @@ def new_run(folder: Path, overrides: Sequence[str], name: str | None = None) -> 
     from mmi_tf.training.stage import this_machine
 
     config = defaults.resolve(config, records, this_machine(replicas=1)).config
-    manifest, run = records.manifest, RunFolder(folder)
-    run.save(
-        RunState(requested=config, config=config, manifest=manifest, domains=manifest.domains, records="")
-    )
-    return run, records
+    return run_without_weights(folder, config, records.manifest), records
 
 
 def trainer_of(run: RunFolder, records: Records) -> "Trainer":

@@ -14,6 +14,11 @@ from benchmarks.measuring import header, median_seconds, row, scratch
 from pipeline import backend
 
 ALL_PAIRS, FLOAT32 = "train.pairs=all", "train.precision=float32"
+# The defaults for the mixtures leave terms out, which would flatter the step.
+EVERY_TERM = (
+    "loss={adversarial: least_squares, gamma: 0.5, latent_cycle: 0.3, cross_cycle: 0.3, beta_growth: 1}",
+    "model.linear_path=false",
+)
 CASES: dict[str, list[tuple[str, tuple[str, ...], tuple[int, ...]]]] = {
     "resnet": [
         ("all pairs, float32", (ALL_PAIRS, FLOAT32), (3, 6)),
@@ -41,9 +46,10 @@ class Timing(NamedTuple):
 
 def measure(networks: str, domains: int, overrides: tuple[str, ...]) -> Timing:
     with scratch() as folder:
-        settings = (
-            trainers.mixtures(domains) if networks == "dense" else trainers.papers_resnet(folder, domains)
-        )
+        if networks == "dense":
+            settings = [*trainers.mixtures(domains), *EVERY_TERM]
+        else:
+            settings = trainers.papers_resnet(folder, domains)
         run, records = trainers.new_run(folder, [*settings, *overrides])
         started = time.perf_counter()
         trainer = trainers.trainer_of(run, records)

@@ -40,12 +40,17 @@ def run_without_data(folder: Path, count: int, shape: tuple[int, ...], overrides
     return _write(folder, config, manifest, "")
 
 
+def run_without_weights(folder: Path, config: Config, manifest: Manifest, records: str = "") -> RunFolder:
+    run, domains = RunFolder(folder), manifest.domains
+    run.save(RunState(requested=config, config=config, manifest=manifest, domains=domains, records=records))
+    return run
+
+
 def _write(folder: Path, config: Config, manifest: Manifest, records: str) -> RunFolder:
     backend.start()
     from mmi_tf.models import make_translator
 
-    run, domains = RunFolder(folder), manifest.domains
-    run.save(RunState(requested=config, config=config, manifest=manifest, domains=domains, records=records))
-    weights = make_translator(config, domains).named_weights()
+    run = run_without_weights(folder, config, manifest, records)
+    weights = make_translator(config, manifest.domains).named_weights()
     storage.write_arrays(run.weights_file, {name: weight.numpy() for name, weight in weights.items()})
     return run

@@ -83,7 +83,7 @@ class LossConfig(Section):
     gamma: Share | None = None
     """The share of DMAE (eq. 14) against ALI (eq. 2)."""
     beta: NonNegativeFloat = 1.0
-    """Multiplies all the terms below (eq. 16)."""
+    """Multiplies the terms from `condition` to `anchor` (eq. 16)."""
     beta_growth: PositiveFloat | None = None
     """The factor by which `beta` grows over the second half of training. Weak cycles let the critics settle
     what goes where, and strong ones then make it exact. Not in the paper."""
@@ -102,9 +102,12 @@ class LossConfig(Section):
     colours. Not in the paper."""
     agreement: NonNegativeFloat | None = None
     """The weight of the distance between partners' latents. Not in the paper."""
+    anchor: NonNegativeFloat | None = None
+    """The weight of a translation's distance to its own input, which keeps the content. For MMI-ALI on
+    domains of one kind and shape. Not in the paper."""
     contrast: NonNegativeFloat | None = None
-    """The weight with which MMI-ALI's critics also see untranslated inputs as fakes. Translations then
-    overstate what sets their target apart. For domains of one kind and shape. Not in the paper."""
+    """The weight with which the critics also see untranslated inputs as fakes. Translations then overstate
+    what sets their target apart. For the same models as `anchor`. Not in the paper."""
     real_pair_gradient: bool | None = None
     """Whether encoders play against the critics through the real pair, as in eq. 2."""
     domains: dict[str, DomainWeights] | None = None

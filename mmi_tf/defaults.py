@@ -131,10 +131,9 @@ def check_fit(config: Config, manifest: Manifest) -> None:
         )
     if config.model.method == "cross_aligned" and not recipes.are_alike(manifest.domains):
         raise UserError("The cross-aligned autoencoder's one encoder needs domains of one kind and shape.")
-    if config.loss.contrast and not (
-        config.model.method == "mmi_ali" and recipes.are_alike(manifest.domains)
-    ):
-        raise UserError("loss.contrast needs MMI-ALI, on domains of one kind and shape.")
+    uses_inputs = config.loss.anchor or config.loss.contrast
+    if uses_inputs and not (config.model.method == "mmi_ali" and recipes.are_alike(manifest.domains)):
+        raise UserError("loss.anchor and loss.contrast need MMI-ALI, on domains of one kind and shape.")
     if config.model.copy_path and not recipes.can_copy(config.model.method, manifest.domains):
         raise UserError("model.copy_path needs images of one shape in every domain, and not cross_aligned.")
     if config.train.stack and not _can_stack(config, manifest):

@@ -53,6 +53,7 @@ COMMON = {
     "loss.beta_growth": 1.0,
     "loss.identity": 0.0,
     "loss.agreement": 0.0,
+    "loss.anchor": 0.0,
     "loss.contrast": 0.0,
     "loss.real_pair_gradient": True,
     "loss.domains": {},
@@ -62,6 +63,7 @@ COMMON = {
     "train.crop_and_flip": False,
     "train.augment": False,
 }
+_WITHOUT_PRIOR = {"loss.gamma": 1.0, "loss.latent_cycle": 0.0, "loss.cross_cycle": 0.0}
 
 
 def are_alike(domains: tuple[Domain, ...]) -> bool:
@@ -128,9 +130,7 @@ def _photographs(situation: Situation) -> Recipe:
         "loss.distance": "l1",
         # A feature map's prior is real latents with noise, so its three terms nearly repeat DMAE and the
         # data cycle, for half as much time again.
-        "loss.gamma": 1.0,
-        "loss.latent_cycle": 0.0,
-        "loss.cross_cycle": 0.0,
+        **_WITHOUT_PRIOR,
         "loss.condition": 30.0,
         # A copy closes every cycle, so with the copy path a strong cycle would forbid any change.
         "loss.data_cycle": 2.0 if copies else 5.0,
@@ -227,12 +227,19 @@ def _unpaired_vectors(situation: Situation) -> Recipe:
 def _styles_of_text(situation: Situation) -> Recipe:
     """Styles overlap, so outputs that only match the target's distribution hardly move."""
     recipe = _unpaired_vectors(situation)
+    values = recipe.values | {"loss.data_cycle": 3.0, "loss.identity": 1.0, "train.steps": 1000}
     by_method: dict[str, dict[str, Any]] = {
-        "mmi_ali": {"loss.contrast": 3.0, "loss.real_pair_gradient": False},
+        "mmi_ali": {
+            **_WITHOUT_PRIOR,
+            "loss.adversarial": "vanilla",
+            "loss.anchor": 0.25,
+            "loss.contrast": 20.0,
+            "loss.real_pair_gradient": False,
+            # A slow critic learns what the style's sentences share, and not the sentences by heart.
+            "train.critic_learning_rate": 3e-5,
+        },
         "cross_aligned": {"loss.identity": 0.75},  # less weight loses the content
     }
-    # No term ties a translation to its input, so the content drifts in a longer run.
-    values = recipe.values | {"loss.data_cycle": 3.0, "loss.identity": 1.0, "train.steps": 1000}
     return recipe._replace(reason="styles of text", values=values | by_method.get(situation.method, {}))
 
 
@@ -244,9 +251,7 @@ def _few_columns(situation: Situation) -> Recipe:
         "model.depth": 2,
         "loss.adversarial": "vanilla",
         # Clusters that must fill a Gaussian prior get cliffs between them, which no cycle climbs back.
-        "loss.gamma": 1.0,
-        "loss.latent_cycle": 0.0,
-        "loss.cross_cycle": 0.0,
+        **_WITHOUT_PRIOR,
         "loss.data_cycle": 0.5,
         "loss.identity": 0.1,
         "loss.beta_growth": 1000.0 if closes else 1.0,

@@ -107,3 +107,27 @@ def test_one_domains_factors_leave_the_rest_as_picked():
     domains = resolve(records, "loss.domains.a.condition=2").config.loss.domains
     assert (domains["a"].condition, domains["a"].distance, domains["b"].through) == (2, "l2", 0.1)
     assert resolve(records, "loss.domains={}").config.loss.domains == {}
+
+
+@pytest.mark.parametrize(("encoders", "styles"), [(("one", "one"), True), (("one", "two"), False)])
+def test_only_text_under_one_encoder_is_moved_as_a_style(encoders, styles):
+    domains = [vector_domain(n, 16, "text", encoder=e) for n, e in zip("ab", encoders, strict=True)]
+    loss = resolve(MemoryRecords(domains)).config.loss
+    assert (loss.contrast > 0, loss.anchor > 0) == (styles, styles)
+
+
+@pytest.mark.parametrize("key", ["loss.anchor", "loss.contrast"])
+@pytest.mark.parametrize(("method", "width"), [("mmi_ali", 4), ("cyclegan", 3)])
+def test_terms_on_untranslated_inputs_need_mmi_ali_and_like_domains(key, method, width):
+    manifest = MemoryRecords([vector_domain("a", 3), vector_domain("b", width)]).manifest
+    with pytest.raises(UserError, match=key):
+        defaults.check_fit(load_config(None, overrides=[f"{key}=1", f"model.method={method}"]), manifest)
+
+
+@pytest.mark.parametrize("method", ["mmi_ali", "cyclegan"])
+def test_the_cycle_grows_only_where_it_can_close(method):
+    alike, unlike = (
+        resolve(MemoryRecords([vector_domain("a", 3), vector_domain("b", width)]), f"model.method={method}")
+        for width in (3, 2)
+    )
+    assert alike.config.loss.beta_growth > unlike.config.loss.beta_growth == 1

@@ -3,7 +3,7 @@ title: What each term does on six Gaussian mixtures
 config: mixtures
 minutes: 1
 seeds: [0, 1, 2]
-set: {train.mine_pairs: false, train.stack: false}
+set: {train.mine_pairs: false, train.stack: false, evaluate.geometry_draws: 0}
 axes:
   objective:
     full: &full
@@ -19,11 +19,10 @@ axes:
     no_cross_cycle: {<<: *full, loss.cross_cycle: 0}
     plain_ensemble: {<<: *full, loss.gamma: 0, loss.beta: 0}
     all_pairs: {<<: *full, train.pairs: all}
-    default: {}
 notes:
-  - full has every term of the paper's objective and none of ours. default is what is picked for this data.
+  - full has every term of the paper's objective and none of ours.
   - full draws one other domain for each example, and all_pairs sums over every pair of domains.
   - plain_ensemble is m-ALI, with the ALI games alone.
 tables:
   - title: Means over directions, and cost
-    scores: [modes, within_3_sigma, cycle_mse, wasserstein, geometry_score, steps, seconds]
+    scores: [modes, within_3_sigma, cycle_mse, wasserstein, steps, seconds]

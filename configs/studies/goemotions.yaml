@@ -12,6 +12,7 @@ axes:
 notes:
   - The row of real examples is the paper's "groundtruth". The paper used MojiTalk and skip-thought vectors.
   - cross_aligned follows Shen et al. (2017), but works on the same embeddings and not on words.
+  - Both methods stop at 1,000 steps, well inside the budget.
   - A constant output can have an MRR of 1, so read it with retention.
 tables:
   - title: MRR (the paper's Table 5)

@@ -24,6 +24,8 @@ class Table:
         if value is None:
             return "-"
         size = abs(value)
+        if 0 < size < 0.001:
+            return f"{value:.1e}"
         return f"{value:.{4 if size < 0.1 else 3 if size < 10 else 1}f}"
 
     def is_best(self, label: str, metric: str) -> bool:

@@ -19,7 +19,7 @@ from mmi_tf.networks.backbone import Shape
 from mmi_tf.networks.pretrained_critic import PretrainedCritic
 
 Terms = dict[str, tf.Tensor]
-REGULARIZERS = ("condition", "data_cycle", "latent_cycle", "cross_cycle", "identity", "agreement")
+REGULARIZERS = ("condition", "data_cycle", "latent_cycle", "cross_cycle", "identity", "agreement", "anchor")
 
 
 class Batch(NamedTuple):
@@ -60,9 +60,10 @@ class AdversarialModel(keras.Model):
 
     def term_weights(self) -> dict[str, float]:
         loss = self.settings.loss
-        return {name: loss.beta * picked(getattr(loss, name)) for name in REGULARIZERS}
+        return {name: loss.beta * (getattr(loss, name) or 0) for name in REGULARIZERS}
 
     def current_weights(self) -> dict[str, float | tf.Tensor]:
+        """`term_weights` at this step."""
         weights, growth = self.term_weights(), self.settings.loss.beta_growth or 1
         if growth == 1:
             return {**weights}

@@ -33,7 +33,8 @@ class MmiAli(AdversarialModel):
 
     The batches that pass through the networks are named for where they come from:
     `real` (each domain's singles), `crossed` (their latents, given to another domain), `own` (the same,
-    given to their own), `prior` (draws of z) and `paired` (tuples).
+    given to their own), `prior` (draws of z), `paired` (tuples) and `untranslated` (singles, posing as another
+    domain's).
     """
 
     translator: Ensemble
@@ -74,7 +75,7 @@ class MmiAli(AdversarialModel):
         encoded = self._encode_with_noise(inputs, draws)
 
         latents = {}
-        if wanted & {"dmae", "data_cycle"}:
+        if wanted & {"dmae", "data_cycle", "anchor"}:
             latents["crossed"] = self._routed(encoded["real"], sources)
         if wanted & {"ali", "latent_cycle", "cross_cycle"}:
             prior = self._draw_prior(encoded["real"], draws)
@@ -95,12 +96,15 @@ class MmiAli(AdversarialModel):
             if "agreement" in wanted:
                 gaps = self._latent_distances(latents["paired"], encoded["paired"])
                 terms["agreement"] = objective.mean_over_pairs(gaps, pair_weights, batch.trust)
+        if "anchor" in wanted:
+            errors = self.distances(logits["crossed"], self._untranslated(batch, sources))
+            terms["anchor"] = tf.reduce_mean(errors)
         if not self.settings.loss.game:
             return terms | {"critic": tf.zeros([])}
         samples = {**fakes, "real": list(batch.singles)}
         latents["real"] = encoded["real"]
         if self.settings.loss.contrast:
-            samples["untranslated"] = self.scale(tf.unstack(routing.route(tf.stack(batch.raw), sources)))
+            samples["untranslated"] = self._untranslated(batch, sources)
             # With the source's latent, a critic could tell them without looking at what they show.
             latents |= apply_once(self.translator.encode, {"untranslated": samples["untranslated"]})
         return terms | self._game(samples, latents, sources, draws)
@@ -122,6 +126,10 @@ class MmiAli(AdversarialModel):
 
     def _routed(self, latents: Sequence[tf.Tensor], sources: tf.Tensor) -> list[tf.Tensor]:
         return self.from_table(routing.route(self.as_table(latents), sources))
+
+    def _untranslated(self, batch: Batch, sources: tf.Tensor) -> list[tf.Tensor]:
+        """The input behind each crossed latent, scaled as its target's examples are."""
+        return self.scale(tf.unstack(routing.route(tf.stack(batch.raw), sources)))
 
     def _encode_with_noise(self, inputs: Mapping[str, Sequence[tf.Tensor]], draws: Draws) -> Parts:
         def noisy(parts: Mapping[str, Sequence], scales: Sequence, add: Callable) -> Parts:
@@ -182,8 +190,9 @@ class MmiAli(AdversarialModel):
         """Eqs. 2, 14 and 15, for both sides, from one pass through the critics."""
         loss = self.settings.loss
         gamma, game = picked(loss.gamma), picked(loss.adversarial)
-        judged = {"real": True, "prior": gamma < 1, "crossed": gamma > 0, "own": gamma and np.trace(self.pi)}
-        shown = [name for name, needed in (judged | {"untranslated": loss.contrast}).items() if needed]
+        judged = {"prior": gamma < 1, "crossed": gamma > 0, "own": gamma and np.trace(self.pi)}
+        generated = [name for name, needed in judged.items() if needed]
+        shown = ["real", *generated, *(["untranslated"] if loss.contrast else [])]
 
         def criticize(x: tf.Tensor, domain: int) -> tf.Tensor:
             z = tf.concat([latents[name][domain] for name in shown], 0)
@@ -196,9 +205,7 @@ class MmiAli(AdversarialModel):
 
         def fake_terms(real: bool) -> Terms:
             factors = self.factors("game")[:, None] if real else 1.0
-            fakes = {
-                name: verdicts(name, real) * factors for name in shown if name in ("prior", "crossed", "own")
-            }
+            fakes = {name: verdicts(name, real) * factors for name in generated}
             terms = {}
             if "prior" in fakes:
                 terms["ali"] = tf.reduce_mean(fakes["prior"])

@@ -290,3 +290,28 @@ def test_contrast_shows_each_critic_the_other_domains_inputs_in_its_own_units():
     extra = np.mean([judge(i, i, 1) + judge(i, j, 0) for i, j in itertools.permutations(range(3), 2)])
     assert float(after["critic"] - before["critic"]) == pytest.approx(2 * extra, rel=1e-4)
     assert float(after["total"]) == pytest.approx(float(before["total"]))
+
+
+def test_the_anchor_is_each_translations_distance_to_its_input():
+    domains = [vector_domain(name, mean=(shift, 0.0, 0.0)) for shift, name in enumerate("abc")]
+    raw = [tf.constant(random_examples(domain, ROWS, seed)) for seed, domain in enumerate(domains)]
+    model = build("loss.anchor=2", "train.pairs=all", "loss.domains={}", domains=domains)
+    model.prepare()
+
+    def distance(i, j):
+        scaled = model.kinds[i].scale(raw[i])
+        return squared(model.kinds[j].unscale(model.translator.translate(scaled, i, j)), raw[i])
+
+    expected = np.mean([distance(i, j) for i, j in itertools.permutations(range(3), 2)])
+    assert float(model.gradients(Batch(raw), tf.constant(0))[0]["anchor"]) == pytest.approx(
+        expected, rel=1e-4
+    )
+
+
+@pytest.mark.parametrize(("step", "factor"), [(0, 1), (50, 1), (75, 10), (100, 100)])
+def test_beta_grows_over_the_second_half_and_the_game_does_not(step, factor):
+    model = build("loss.beta_growth=100")
+    model.total_steps.assign(100)
+    model.step.assign(step)
+    weights = model.current_weights()
+    assert (float(weights["data_cycle"]), weights["dmae"]) == pytest.approx((0.7 * 3 * factor, 0.3))

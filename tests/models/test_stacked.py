@@ -30,7 +30,7 @@ def partly_paired_batch():
     "overrides",
     [
         "model.linear_path=true train.weight_decay=30",
-        "model.share_layers=true train.pairs=all loss.distance=l1 loss.contrast=2",
+        "model.share_layers=true train.pairs=all loss.distance=l1 loss.contrast=2 loss.anchor=3",
     ],
 )
 def test_stacked_training_equals_plain_training(overrides):

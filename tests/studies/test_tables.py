@@ -151,16 +151,9 @@ def test_shipped_studies_plan_distinct_runs_without_mining(name, tmp_path):
     assert not any(job.config.train.mine_pairs for job in jobs)
 
 
-@pytest.mark.parametrize(
-    ("ablation", "variant", "study", "name"),
-    [
-        ("ablation_mixtures", "default", "mixtures", "6/mmi_ali"),
-        ("ablation_digits", "full", "rotated_mnist", "1%/mmi_ali"),
-    ],
-)
-def test_ablations_reuse_the_default_models_runs(ablation, variant, study, name, tmp_path):
-    full = select(plan(load_study(ablation), tmp_path), [variant])
-    made = select(plan(load_study(study), tmp_path, data="elsewhere"), [name])
+def test_the_ablation_on_digits_reuses_the_full_models_run(tmp_path):
+    full = select(plan(load_study("ablation_digits"), tmp_path), ["full"])
+    made = select(plan(load_study("rotated_mnist"), tmp_path, data="elsewhere"), ["1%/mmi_ali"])
     assert [job.folder for job in full] == [job.folder for job in made]
 
 
