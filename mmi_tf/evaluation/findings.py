@@ -61,8 +61,9 @@ def _faults(direction: Direction) -> Iterator[str]:
     if direction.get("content_retention", 1) < 0.5:
         yield "Most outputs have lost their input's content, so their MRR says little"
     for name, rival in direction["rivals"].items():
-        if all(rival.get(score, 0) > direction.get(score, 1) for score in ("mrr", "content_retention")):
-            yield f"On both MRR and content retention, {RIVALS[name]} does better than the model"
+        keeps_content = rival.get("content_retention", 0) >= direction.get("content_retention", 1)
+        if keeps_content and rival.get("mrr", 0) > direction.get("mrr", 1):
+            yield f"On MRR, {RIVALS[name]} does better than the model, and keeps the content as well"
     if metric := next((name for name in HEADLINE_METRICS if name in direction), None):
         rivals = {name: scores[metric] for name, scores in direction["rivals"].items() if metric in scores}
         winner = best_of(metric, {"model": direction[metric], **rivals})

@@ -33,8 +33,8 @@ class MmiAli(AdversarialModel):
 
     The batches that pass through the networks are named for where they come from:
     `real` (each domain's singles), `crossed` (their latents, given to another domain), `own` (the same,
-    given to their own), `prior` (draws of z), `paired` (tuples) and `untranslated` (singles, posing as another
-    domain's).
+    given to their own), `prior` (draws of z), `paired` (tuples) and `untranslated` (singles that pose as
+    another domain's).
     """
 
     translator: Ensemble

@@ -110,11 +110,11 @@ def corner_records(counts=(200, 20, 40), labelled=True, **options):
 SENTENCE = "<script>document.title = 'run'</script> $x$ number {}"
 
 
-def text_records(**options):
+def text_records(shift=5, **options):
     """Two domains of embeddings that differ by a shift along the first axis."""
     random = np.random.default_rng(0)
     arrays = {name: random.normal(size=(160, 24)).astype(np.float32) for name in ("joy", "anger")}
-    arrays["joy"][:, 0] += 5
-    arrays["anger"][:, 0] -= 5
+    arrays["joy"][:, 0] += shift
+    arrays["anger"][:, 0] -= shift
     texts = {name: [f"{name} {SENTENCE.format(row)}" for row in range(160)] for name in arrays}
     return MemoryRecords(arrays, (100, 20, 40), "text", texts=texts, **{"paired": False} | options)

@@ -217,10 +217,14 @@ def test_a_constant_sentence_has_a_perfect_mrr_and_is_found_out():
     assert says(metrics["findings"], "lost their input's content")
 
 
-def test_a_text_rival_must_win_on_both_scores():
-    assert not says(score(text_records(), copy)["findings"], "does better")
-    shuffled = score(text_records(), lambda x, *names: x[::-1])
-    assert says(shuffled["findings"], "difference of the means does better")
+def test_a_text_rival_wins_on_mrr_unless_it_keeps_less_content():
+    metrics = score(text_records(shift=1), copy)
+    mean, rivals = metrics["mean"], metrics["mean"]["rivals"]
+    assert rivals["mean_shift"]["content_retention"] == mean["content_retention"] == 1
+    assert rivals["long_shift"]["mrr"] > rivals["mean_shift"]["mrr"] > mean["mrr"]
+    assert says(metrics["findings"], "by the difference of the means does better")
+    assert rivals["mean"]["mrr"] == 1
+    assert not says(metrics["findings"], "target's mean does better")
 
 
 def test_embeddings_of_different_encoders_are_only_matched():

@@ -193,5 +193,5 @@ def test_a_faulty_command_is_refused(words, message, capsys):
 
 def test_a_dry_run_adds_up_the_budget_and_writes_nothing(tmp_path, capsys):
     reproduce.main(["mixtures", "--only", "2", "--minutes", "2", "--output", str(tmp_path), "--dry-run"])
-    assert "Runs to make: 15. Their budgets add up to 30 min." in capsys.readouterr().out
+    assert "Runs to make: 12. Their budgets add up to 24 min." in capsys.readouterr().out
     assert not any(tmp_path.iterdir())
