@@ -104,7 +104,7 @@ class LossConfig(Section):
     """The weight of the distance between partners' latents. Not in the paper."""
     anchor: NonNegativeFloat | None = None
     """The weight of a translation's distance to its own input, which keeps the content. For MMI-ALI on
-    domains of one kind and shape. Not in the paper."""
+    domains of one kind, shape, type and encoder. Not in the paper."""
     contrast: NonNegativeFloat | None = None
     """The weight with which the critics also see untranslated inputs as fakes. Translations then overstate
     what sets their target apart. For the same models as `anchor`. Not in the paper."""
@@ -132,7 +132,7 @@ class TrainConfig(Section):
     learning_rate: PositiveFloat | None = None
     """Adam's peak rate. It falls to zero along a cosine."""
     critic_learning_rate: PositiveFloat | None = None
-    """The same for the critics."""
+    """The same for the critics. Left out, it is at most `learning_rate`."""
     adam_betas: tuple[Decay, Decay] = (0.5, 0.99)
     """Adam's decay rates."""
     weight_decay: NonNegativeFloat | None = None

@@ -48,6 +48,7 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
         pairs=len(usable),
         all_paired=bool((pairs >= 0).all())
         and all(d.counts["train"] == len(pairs) for d in manifest.domains),
+        seeks_partners=manifest.pairing != "none" or config.train.mine_pairs,
         extends=config.model.extends is not None,
         has_gpu=machine.has_gpu,
         copy_path=config.model.copy_path,
@@ -58,8 +59,8 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
     given = config.flat()
     if config.model.method == "mmi_ali" and "train.input_noise" not in recipe.values:
         values["train.input_noise"] = cross_validation.noise_by_domain(records, usable)
-    critic_rate = values.get("train.critic_learning_rate", values["train.learning_rate"])
-    values["train.critic_learning_rate"] = given["train.learning_rate"] or critic_rate
+    rate = given["train.learning_rate"] or values["train.learning_rate"]
+    values["train.critic_learning_rate"] = min(rate, values.get("train.critic_learning_rate", rate))
     values["train.compile"] = machine.has_gpu or _compiling_pays(
         situation, config.train.steps or values["train.steps"]
     )
@@ -131,9 +132,11 @@ def check_fit(config: Config, manifest: Manifest) -> None:
         )
     if config.model.method == "cross_aligned" and not recipes.are_alike(manifest.domains):
         raise UserError("The cross-aligned autoencoder's one encoder needs domains of one kind and shape.")
-    uses_inputs = config.loss.anchor or config.loss.contrast
-    if uses_inputs and not (config.model.method == "mmi_ali" and recipes.are_alike(manifest.domains)):
-        raise UserError("loss.anchor and loss.contrast need MMI-ALI, on domains of one kind and shape.")
+    can_compare = config.model.method == "mmi_ali" and recipes.share_a_space(manifest.domains)
+    if (config.loss.anchor or config.loss.contrast) and not can_compare:
+        raise UserError(
+            "loss.anchor and loss.contrast need MMI-ALI, on domains of one kind, shape, type and encoder."
+        )
     if config.model.copy_path and not recipes.can_copy(config.model.method, manifest.domains):
         raise UserError("model.copy_path needs images of one shape in every domain, and not cross_aligned.")
     if config.train.stack and not _can_stack(config, manifest):

@@ -1,7 +1,7 @@
 """The distribution that a trained vector latent really has.
 
-The critics push latents towards N(0, I), but the condition and cycle terms weigh far more, so draws from
-N(0, I) decode to scribbles. A Gaussian mixture fitted to the training latents gives plausible tuples.
+The ALI term pushes latents towards N(0, I), but it is outweighed or left out, so draws from N(0, I) decode
+to scribbles. A Gaussian mixture fitted to the training latents gives plausible tuples.
 """
 
 import warnings

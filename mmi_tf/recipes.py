@@ -24,6 +24,8 @@ class Situation(NamedTuple):
     domains: tuple[Domain, ...]
     pairs: int
     all_paired: bool
+    seeks_partners: bool
+    """Whether examples have partners or are mined for them, even if training gets none."""
     extends: bool
     has_gpu: bool
     copy_path: bool | None
@@ -70,6 +72,10 @@ def are_alike(domains: tuple[Domain, ...]) -> bool:
     return len({(domain.kind, domain.shape) for domain in domains}) == 1
 
 
+def share_a_space(domains: tuple[Domain, ...]) -> bool:
+    return len({domain.space for domain in domains}) == 1
+
+
 def can_copy(method: str, domains: tuple[Domain, ...]) -> bool:
     return method != "cross_aligned" and domains[0].kind == "image" and are_alike(domains)
 
@@ -83,8 +89,9 @@ def recipe_for(situation: Situation) -> Recipe:
         values["loss.identity"] = 0.0
     if situation.method == "cross_aligned" and not values["loss.identity"]:
         values["loss.identity"] = values["loss.condition"]  # its only term for unpaired rows
-    if situation.extends:
-        values["train.steps"] //= 2  # the latent is already settled
+    # The latent is already settled, but contrast waits for slow critics, which start afresh.
+    if situation.extends and not values.get("loss.contrast"):
+        values["train.steps"] //= 2
     return recipe._replace(values=values)
 
 
@@ -96,7 +103,7 @@ def _for_the_data(situation: Situation) -> Recipe:
         return _small_pictures(situation)
     if situation.pairs:
         return (_paired_embeddings if all(map(_is_embedding, domains)) else _paired_vectors)(situation)
-    if {(domain.kind, domain.encoder) for domain in domains} == {("text", domains[0].encoder)}:
+    if domains[0].kind == "text" and share_a_space(domains) and not situation.seeks_partners:
         return _styles_of_text(situation)
     narrow = max(domain.shape[0] for domain in domains) <= FEW_COLUMNS
     return (_few_columns if narrow else _unpaired_vectors)(situation)
@@ -245,36 +252,45 @@ def _styles_of_text(situation: Situation) -> Recipe:
 
 def _few_columns(situation: Situation) -> Recipe:
     """Here the critics can judge the whole distribution, so they lead."""
-    # No cycle closes through a narrower domain, and a heavy one would only bend the outputs.
-    closes = are_alike(situation.domains)
     values = _unpaired_vectors(situation).values | {
         "model.depth": 2,
-        "loss.adversarial": "vanilla",
-        # Clusters that must fill a Gaussian prior get cliffs between them, which no cycle climbs back.
-        **_WITHOUT_PRIOR,
-        "loss.data_cycle": 0.5,
-        "loss.identity": 0.1,
-        "loss.beta_growth": 1000.0 if closes else 1.0,
-        "train.learning_rate": 6e-3,
+        "model.linear_path": False,
+        "loss.data_cycle": 1.0,
+        "loss.latent_cycle": 0.3,
+        "loss.cross_cycle": 0.3,
+        "loss.identity": 1.0,
+        "train.learning_rate": 2e-3,
         "train.batch_size": 128,
         "train.steps": 10_000,
     }
-    by_method: dict[str, dict[str, Any]] = {
-        "cyclegan": {
-            "loss.identity": 0.0,
-            "loss.beta_growth": 100.0 if closes else 1.0,
-            "train.learning_rate": 8e-3,
-        },
-        # Its generator is not told the source, so only a strong cycle keeps overlapping domains apart.
-        "stargan": {
-            "model.latent_size": 16,
-            "model.linear_path": False,
-            "loss.adversarial": "least_squares",
-            "loss.data_cycle": 30.0,
-            "loss.identity": 0.0,
-            "loss.beta_growth": 1.0,
-            "train.learning_rate": 4e-3,
-        },
-        "cross_aligned": {"loss.identity": 1.0, "loss.beta_growth": 1.0, "train.learning_rate": 2e-3},
-    }
-    return Recipe("a few columns without pairs", values | by_method.get(situation.method, {}))
+    # No cycle closes through a narrower domain, and a heavy one would only bend the outputs.
+    if len({np.count_nonzero(domain.std) for domain in situation.domains}) == 1:
+        values |= _REVERSIBLE.get(situation.method, {})
+    return Recipe("a few columns without pairs", values)
+
+
+_EXACT_CYCLES = {"model.linear_path": True, "loss.adversarial": "vanilla", "loss.data_cycle": 0.5}
+_REVERSIBLE: dict[str, dict[str, Any]] = {
+    "mmi_ali": {
+        **_EXACT_CYCLES,
+        # Clusters that must fill a Gaussian prior get cliffs between them, which no cycle climbs back.
+        **_WITHOUT_PRIOR,
+        "loss.identity": 0.1,
+        "loss.beta_growth": 1000.0,
+        "train.learning_rate": 6e-3,
+    },
+    "cyclegan": {
+        **_EXACT_CYCLES,
+        "loss.identity": 0.0,
+        "loss.beta_growth": 100.0,
+        "train.learning_rate": 8e-3,
+    },
+    # Its generator is not told the source, so only a strong cycle keeps overlapping domains apart.
+    "stargan": {
+        "model.latent_size": 16,
+        "loss.data_cycle": 30.0,
+        "loss.identity": 0.0,
+        "train.learning_rate": 4e-3,
+    },
+}
+"""By method, for a few columns of which equally many vary in each domain."""

@@ -52,6 +52,11 @@ class Domain(pydantic.BaseModel):
     mixture_sigma: float | None = None
     """Gaussian mixtures: the components' centres, and their standard deviation."""
 
+    @property
+    def space(self) -> tuple[object, ...]:
+        """Equal where one domain's examples could pass for the other's unchanged."""
+        return self.kind, self.shape, self.dtype, self.encoder
+
 
 class Manifest(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, use_attribute_docstrings=True)

@@ -109,25 +109,53 @@ def test_one_domains_factors_leave_the_rest_as_picked():
     assert resolve(records, "loss.domains={}").config.loss.domains == {}
 
 
-@pytest.mark.parametrize(("encoders", "styles"), [(("one", "one"), True), (("one", "two"), False)])
-def test_only_text_under_one_encoder_is_moved_as_a_style(encoders, styles):
-    domains = [vector_domain(n, 16, "text", encoder=e) for n, e in zip("ab", encoders, strict=True)]
-    loss = resolve(MemoryRecords(domains)).config.loss
+def sentences(*encoders):
+    return [vector_domain(name, 16, "text", encoder=e) for name, e in zip("ab", encoders, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("encoders", "tuples", "overrides", "styles"),
+    [
+        ("xx", None, [], True),
+        ("xy", None, [], False),
+        ("xx", None, ["train.mine_pairs=true"], False),
+        ("xx", ALL_PAIRED, ["data.paired_fraction=0"], False),
+    ],
+)
+def test_only_text_without_partners_under_one_encoder_is_moved_as_a_style(
+    encoders, tuples, overrides, styles
+):
+    loss = resolve(MemoryRecords(sentences(*encoders), tuples), *overrides).config.loss
     assert (loss.contrast > 0, loss.anchor > 0) == (styles, styles)
 
 
+@pytest.mark.parametrize(
+    ("domains", "rate", "critics"),
+    [(sentences(*"xx"), 5e-4, 3e-5), (sentences(*"xx"), 1e-5, 1e-5), (sentences(*"xy"), 0.01, 0.01)],
+)
+def test_a_given_learning_rate_does_not_hurry_a_slow_critic(domains, rate, critics):
+    train = resolve(MemoryRecords(domains), f"train.learning_rate={rate:f}").config.train
+    assert train.critic_learning_rate == critics
+
+
 @pytest.mark.parametrize("key", ["loss.anchor", "loss.contrast"])
-@pytest.mark.parametrize(("method", "width"), [("mmi_ali", 4), ("cyclegan", 3)])
-def test_terms_on_untranslated_inputs_need_mmi_ali_and_like_domains(key, method, width):
-    manifest = MemoryRecords([vector_domain("a", 3), vector_domain("b", width)]).manifest
+@pytest.mark.parametrize(
+    ("method", "domains"),
+    [
+        ("cyclegan", sentences(*"xx")),
+        ("mmi_ali", sentences(*"xy")),
+        ("mmi_ali", [vector_domain("a", 3), vector_domain("b", 4)]),
+        ("mmi_ali", [image_domain("a"), image_domain("b", dtype="uint16")]),
+    ],
+)
+def test_terms_on_untranslated_inputs_need_mmi_ali_and_one_space(key, method, domains):
+    config = load_config(None, overrides=[f"{key}=1", f"model.method={method}"])
     with pytest.raises(UserError, match=key):
-        defaults.check_fit(load_config(None, overrides=[f"{key}=1", f"model.method={method}"]), manifest)
+        defaults.check_fit(config, MemoryRecords(domains).manifest)
 
 
 @pytest.mark.parametrize("method", ["mmi_ali", "cyclegan"])
-def test_the_cycle_grows_only_where_it_can_close(method):
-    alike, unlike = (
-        resolve(MemoryRecords([vector_domain("a", 3), vector_domain("b", width)]), f"model.method={method}")
-        for width in (3, 2)
-    )
-    assert alike.config.loss.beta_growth > unlike.config.loss.beta_growth == 1
+@pytest.mark.parametrize(("std", "grows"), [((1, 2, 3), True), ((1, 2), False), ((1, 0, 3), False)])
+def test_the_cycle_grows_only_where_it_can_close(method, std, grows):
+    records = MemoryRecords([vector_domain("a", 3), vector_domain("b", len(std), std=std)])
+    assert (resolve(records, f"model.method={method}").config.loss.beta_growth > 1) == grows

@@ -88,6 +88,7 @@ def test_signals_and_kills_in_every_stage_lose_nothing(data, tmp_path, undisturb
         )
         assert (status, errors) == (expected_status, "")
         assert (last_checkpoint(run)["step"] if run.exists() else None) == saved_step
+        assert (run / "prior.npz").exists() == (saved_step is not None)
     assert_same_arrays(last_checkpoint(run), undisturbed[0])
     assert (run / "saved_model" / "saved_model.pb").exists()
     assert not list(run.rglob("*.partial"))

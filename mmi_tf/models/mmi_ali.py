@@ -106,7 +106,7 @@ class MmiAli(AdversarialModel):
         if self.settings.loss.contrast:
             samples["untranslated"] = self._untranslated(batch, sources)
             # With the source's latent, a critic could tell them without looking at what they show.
-            latents |= apply_once(self.translator.encode, {"untranslated": samples["untranslated"]})
+            latents |= self._encode_with_noise({"untranslated": samples["untranslated"]}, draws)
         return terms | self._game(samples, latents, sources, draws)
 
     def as_table(self, values: Sequence[tf.Tensor]) -> tf.Tensor:
@@ -135,7 +135,9 @@ class MmiAli(AdversarialModel):
         def noisy(parts: Mapping[str, Sequence], scales: Sequence, add: Callable) -> Parts:
             return {
                 name: [
-                    add(x, s * draws.normal(x.shape[1:])) if np.any(s) else x
+                    add(x, s * objective.repeat_rows(draws.normal(x.shape[1:]), x.shape[0]))
+                    if np.any(s)
+                    else x
                     for x, s in zip(part, scales, strict=True)
                 ]
                 for name, part in parts.items()
@@ -216,7 +218,7 @@ class MmiAli(AdversarialModel):
         critic = tf.reduce_mean(verdicts("real", True))
         critic += tf.add_n([self.shares[name] * value for name, value in fake_terms(real=False).items()])
         if loss.contrast:
-            # The fakes then settle where p_fake = p_target + contrast * (p_target - p_source) is positive.
+            # The fakes then leave the places where the source is common beside the target.
             sides = verdicts("real", True), verdicts("untranslated", False)
             critic += loss.contrast * sum(map(tf.reduce_mean, sides))
         real_pair = tf.reduce_mean(verdicts("real", False)) if loss.real_pair_gradient else 0.0

@@ -52,9 +52,7 @@ def _train(run: RunFolder, records: Records, requested: Config, devices: Devices
     opening = f"Resuming from step {done} of" if done else "Training for"
     print(f"{opening} {steps} steps on {where}.", flush=True)
     with run.stage("train", steps):
-        trainer.train(steps)
-        if devices.is_chief:
-            _fit_prior(run, records)
+        trainer.train(steps, with_weights=lambda: _fit_prior(run, records))
 
 
 def _fit_prior(run: RunFolder, records: Records) -> None:

@@ -101,15 +101,23 @@ class Trainer:
                 times.append((time.perf_counter(), step))
         return times
 
-    def train(self, total_steps: int) -> None:
+    def train(self, total_steps: int, with_weights: Callable[[], None] = lambda: None) -> None:
+        """The chief calls `with_weights` once they are saved, at the end or before a signal takes effect."""
         start = int(self.model.step.numpy())
         self.model.total_steps.assign(total_steps)
+        stopped_by = None
         if start < total_steps:
-            self._fit(start, total_steps)
+            stopped_by = self._fit(start, total_steps)
         elif self.devices.is_chief:  # stopped between its last checkpoint and its weights
             storage.write_arrays(self.run.weights_file, self.model.averaged_weights())
+        if self.devices.is_chief:
+            with_weights()
+        if stopped_by:
+            signal.raise_signal(stopped_by)
+            raise SystemExit(128 + stopped_by)  # the signal was being ignored
 
-    def _fit(self, start: int, stop: int) -> None:
+    def _fit(self, start: int, stop: int) -> int | None:
+        """Gives the signal that stopped it, if any."""
         logger, bar = Logger(self.run, self._grid_drawer()), ProgressBar()
         saver = Saver(self.run, self.devices, logger)
         callbacks = [DivergenceGuard(), *([logger, bar] if self.devices.is_chief else []), saver]
@@ -128,8 +136,7 @@ class Trainer:
             saver.restore_handlers()
         if saver.signal:
             print(f"Stopped and saved at step {saver.step}. The same command resumes.", flush=True)
-            signal.raise_signal(saver.signal)
-            raise SystemExit(128 + saver.signal)  # the signal was being ignored
+        return saver.signal
 
     @contextlib.contextmanager
     def _reporting_errors(self) -> Iterator[None]:

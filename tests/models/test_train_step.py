@@ -42,6 +42,10 @@ def moved(before, after):
         (VECTORS, "loss.adversarial=vanilla loss.distance=l1 model.share_layers=true train.weight_decay=0.1"),
         (VECTORS, "train.precision=float16 model.latent_noise=0.1 train.input_noise.a=0.1 loss.gamma=1"),
         (VECTORS, "model.method=stargan loss.adversarial=wasserstein train.pairs=all"),
+        (
+            tuple(map(vector_domain, "abc")),
+            "loss.contrast=1 loss.anchor=1 train.pairs=all model.latent_noise=0.1",
+        ),
         (MIXED, "train.augment=true"),
         (PICTURES, "model.backbone=resnet train.precision=bfloat16 model.share_layers=true"),
         (PICTURES, "model.backbone=resnet model.method=cyclegan"),

@@ -87,10 +87,7 @@ class Kind(abc.ABC):
 
     def can_hold(self, source: Domain) -> bool:
         """Whether an example of `source` could pass for one of this domain unchanged."""
-        return all(
-            getattr(source, field) == getattr(self.domain, field)
-            for field in ("kind", "shape", "dtype", "encoder")
-        )
+        return source.space == self.domain.space
 
     def unpaired_rivals(
         self, source: Domain, inputs: np.ndarray, typical: Callable[[str], np.ndarray]
