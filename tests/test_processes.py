@@ -142,8 +142,8 @@ from pipeline import backend
 backend.start()
 from mmi_tf.training.trainer import Trainer
 train = Trainer.train
-def train_and_report(self, steps):
-    train(self, steps)
+def train_and_report(self, steps, **options):
+    train(self, steps, **options)
     print("weights", hashlib.sha256(b"".join(w.numpy().tobytes() for w in self.model.weights)).hexdigest())
 Trainer.train = train_and_report
 """

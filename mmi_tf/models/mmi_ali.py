@@ -143,8 +143,9 @@ class MmiAli(AdversarialModel):
                 for name, part in parts.items()
             }
 
-        means = apply_once(self.translator.encode, noisy(inputs, self.input_noise(), tf.add))
-        latent_noise = [picked(self.settings.model.latent_noise)] * len(means["real"])
+        input_noise = self.input_noise()
+        means = apply_once(self.translator.encode, noisy(inputs, input_noise, tf.add))
+        latent_noise = [picked(self.settings.model.latent_noise)] * len(input_noise)
         return noisy(means, latent_noise, self.translator.add_noise)
 
     def _draw_prior(self, real_latents: Sequence[tf.Tensor], draws: Draws) -> tf.Tensor:
