@@ -96,15 +96,15 @@ class MmiAli(AdversarialModel):
             if "agreement" in wanted:
                 gaps = self._latent_distances(latents["paired"], encoded["paired"])
                 terms["agreement"] = objective.mean_over_pairs(gaps, pair_weights, batch.trust)
+        samples = {**fakes, "real": list(batch.singles)}
+        if "anchor" in wanted or self.settings.loss.contrast:
+            samples["untranslated"] = self._untranslated(batch, sources)
         if "anchor" in wanted:
-            errors = self.distances(logits["crossed"], self._untranslated(batch, sources))
-            terms["anchor"] = tf.reduce_mean(errors)
+            terms["anchor"] = tf.reduce_mean(self.distances(logits["crossed"], samples["untranslated"]))
         if not self.settings.loss.game:
             return terms | {"critic": tf.zeros([])}
-        samples = {**fakes, "real": list(batch.singles)}
         latents["real"] = encoded["real"]
         if self.settings.loss.contrast:
-            samples["untranslated"] = self._untranslated(batch, sources)
             # With the source's latent, a critic could tell them without looking at what they show.
             latents |= self._encode_with_noise({"untranslated": samples["untranslated"]}, draws)
         return terms | self._game(samples, latents, sources, draws)
@@ -216,12 +216,11 @@ class MmiAli(AdversarialModel):
                 terms["dmae"] = objective.dmae_fakes(fakes["crossed"], fakes.get("own"), sources, self.pi)
             return terms
 
-        critic = tf.reduce_mean(verdicts("real", True))
+        critic = on_reals = tf.reduce_mean(verdicts("real", True))
         critic += tf.add_n([self.shares[name] * value for name, value in fake_terms(real=False).items()])
         if loss.contrast:
             # The fakes then leave the places where the source is common beside the target.
-            sides = verdicts("real", True), verdicts("untranslated", False)
-            critic += loss.contrast * sum(map(tf.reduce_mean, sides))
+            critic += loss.contrast * (on_reals + tf.reduce_mean(verdicts("untranslated", False)))
         real_pair = tf.reduce_mean(verdicts("real", False)) if loss.real_pair_gradient else 0.0
         return {
             **{name: value + real_pair for name, value in fake_terms(real=True).items()},
