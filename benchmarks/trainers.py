@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 # The terms and networks of the authors' code, which has none of our additions.
 _AS_THE_AUTHORS = (
-    "model={blocks: 3, copy_path: false, pretrained_critic: false}",
+    "model={blocks: 3, copy_path: false, pretrained_encoder: false, pretrained_critic: false}",
     "loss={adversarial: least_squares, gamma: 0.89, identity: 0, latent_cycle: 5.6, cross_cycle: 11}",
     "train={batch_size: 1, crop_and_flip: false, augment: false}",
 )

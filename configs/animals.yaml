@@ -3,7 +3,7 @@
 # DIR holds {train,test}/{horse,zebra,okapi}.
 data:
   domains: {horse: {}, zebra: {}, okapi: {}}
-  image_size: [64, 64]
+  image_size: [96, 96]
 model:
   blocks: 2
 train:

@@ -9,6 +9,7 @@ model:
   blocks: 3
   outer_kernel: 7
   copy_path: false
+  pretrained_encoder: false
   pretrained_critic: false
   common_start: false
 loss:

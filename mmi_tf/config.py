@@ -42,6 +42,11 @@ class ModelConfig(Section):
     copy_path: bool | None = None
     """Carry the input's pixels past a ResNet, which then paints only what must change. For pictures of one
     shape. Not in the paper."""
+    soft_gate: bool | None = None
+    """Blur the gate of `copy_path`, so that it picks regions and can't draw single pixels."""
+    pretrained_encoder: bool | None = None
+    """Let a ResNet's encoders also read images through the frozen network of `pretrained_critic`. The run
+    keeps a copy (11 MB). Not in the paper."""
     pretrained_critic: bool | None = None
     """Let a ResNet's critics also judge through a frozen ImageNet network, from Hugging Face (47 MB). Not in
     the paper."""

@@ -77,9 +77,10 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
         values["train.precision"] = machine.fastest_precision if gains else "float32"
 
     reasons = [f"Picked model.backbone={backbone}: {why}."] if why else []
-    if values.get("model.pretrained_critic") and not machine.has_imagenet_features():
-        values["model.pretrained_critic"] = False
-        reasons.append("Hugging Face can't be reached, so the critics go without pretrained features.")
+    pretrained = [key for key in ("model.pretrained_encoder", "model.pretrained_critic") if values.get(key)]
+    if pretrained and not machine.has_imagenet_features():
+        values |= dict.fromkeys(pretrained, False)
+        reasons.append("Hugging Face can't be reached, so the networks go without pretrained features.")
     reasons += _explain(config, situation, recipe, values)
     return Choice(config.replace(values), reasons, recipe.values["train.steps"] if recipe.overfits else None)
 
@@ -123,8 +124,8 @@ def check_fit(config: Config, manifest: Manifest) -> None:
         config.model.backbone in (None, "resnet") and _fits_resnet(manifest)
     ):
         raise UserError(
-            "data.fit=crop, train.crop_and_flip, model.copy_path and model.pretrained_critic need a ResNet, "
-            "and pictures in every domain."
+            "data.fit=crop, train.crop_and_flip, model.copy_path, model.pretrained_encoder and "
+            "model.pretrained_critic need a ResNet, and pictures in every domain."
         )
     if config.model.method == "stargan" and len({domain.shape[:-1] for domain in manifest.domains}) > 1:
         raise UserError(
@@ -175,7 +176,13 @@ def _can_stack(config: Config, manifest: Manifest) -> bool:
 
 
 def _needs_resnet(config: Config, manifest: Manifest) -> bool:
-    switches = (config.train.crop_and_flip, config.model.copy_path, config.model.pretrained_critic)
+    model = config.model
+    switches = (
+        config.train.crop_and_flip,
+        model.copy_path,
+        model.pretrained_encoder,
+        model.pretrained_critic,
+    )
     return any(switches) or any(domain.fit == "crop" for domain in manifest.domains)
 
 
@@ -193,7 +200,7 @@ def _pick_backbone(config: Config, records: Records, pairs: np.ndarray) -> tuple
     if not _fits_resnet(records.manifest):
         return "dcgan", "the domains are too small or too unlike in shape to share a feature map"
     if _needs_resnet(config, records.manifest):
-        return "resnet", "the config crops or copies the pictures, or asks for a pretrained critic"
+        return "resnet", "the config crops or copies the pictures, or asks for pretrained features"
     if max(domains[0].shape[:2]) <= SMALL_PICTURE:
         return "dcgan", "the pictures are small enough for a vector latent, which can also move their parts"
     if any(domain.rotation % 360 for domain in domains) or not _partners_line_up(records, pairs):

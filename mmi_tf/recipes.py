@@ -47,6 +47,8 @@ COMMON = {
     "model.filters": 16,
     "model.outer_kernel": 7,
     "model.copy_path": False,
+    "model.soft_gate": False,
+    "model.pretrained_encoder": False,
     "model.pretrained_critic": False,
     "model.latent_noise": 0.0,
     "loss.adversarial": "least_squares",
@@ -128,11 +130,14 @@ def _photographs(situation: Situation) -> Recipe:
     domains, on_gpu = situation.domains, situation.has_gpu
     few = min(domain.counts["train"] for domain in domains) < FEW_PICTURES
     copies = can_copy(situation.method, domains) and situation.copy_path is not False
+    is_scene = min(domains[0].shape[:2]) >= SMALLEST_SCENE and any(d.kind == "image" for d in domains)
     values = {
         "model.filters": 64 if on_gpu else 16,
         "model.outer_kernel": 7 if on_gpu else 3,
         "model.copy_path": copies,
-        "model.pretrained_critic": min(domains[0].shape[:2]) >= SMALLEST_SCENE,
+        "model.soft_gate": copies,
+        "model.pretrained_encoder": is_scene,
+        "model.pretrained_critic": is_scene,
         "loss.adversarial": "vanilla",
         "loss.distance": "l1",
         # A feature map's prior is real latents with noise, so its three terms nearly repeat DMAE and the

@@ -21,11 +21,17 @@ from pipeline.manifest import Domain, Manifest
 from pipeline.records import Records
 
 FORMAT_VERSION = 2
-_AS_IN_FORMAT_1 = {
-    "model": {"outer_kernel": 7, "copy_path": False, "pretrained_critic": False},
+_WHERE_ABSENT = {
+    "model": {
+        "outer_kernel": 7,
+        "copy_path": False,
+        "soft_gate": False,
+        "pretrained_encoder": False,
+        "pretrained_critic": False,
+    },
     "train": {"stack": False},
 }
-"""How a run of format 1 behaves, in the picked keys that it lacks."""
+"""How an older run behaves, in the picked keys that it lacks."""
 
 
 class RunState(pydantic.BaseModel):
@@ -172,9 +178,8 @@ class RunFolder:
         try:
             stored = json.loads(self.state_file.read_bytes())
             refuse_newer_format(f"The run in {self.path}", stored["format_version"], FORMAT_VERSION)
-            if stored["format_version"] == 1:
-                for section, values in _AS_IN_FORMAT_1.items():
-                    stored["config"][section] |= values
+            for section, values in _WHERE_ABSENT.items():
+                stored["config"][section] = values | stored["config"][section]
             return RunState.model_validate(stored | {"format_version": FORMAT_VERSION})
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{self.state_file} is damaged: {str(error).splitlines()[0]}") from None

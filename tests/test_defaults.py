@@ -81,9 +81,9 @@ def test_only_images_of_one_shape_get_the_copy_path():
 
 
 @pytest.mark.parametrize("reachable", [True, False])
-def test_critics_go_without_pretrained_features_where_those_cannot_be_had(reachable):
+def test_networks_go_without_pretrained_features_where_those_cannot_be_had(reachable):
     choice = resolve(MemoryRecords(PHOTOS), has_imagenet_features=lambda: reachable)
-    assert choice.config.model.pretrained_critic == reachable
+    assert choice.config.model.pretrained_critic == choice.config.model.pretrained_encoder == reachable
     assert any("Hugging Face" in reason for reason in choice.reasons) != reachable
 
 

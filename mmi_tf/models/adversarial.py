@@ -43,6 +43,8 @@ class AdversarialModel(keras.Model):
     def __init__(self, translator: Translator, config: Config) -> None:
         super().__init__()
         self.translator = translator
+        if translator.imagenet:
+            translator.imagenet.download()
         self.settings = config
         self.kinds = translator.kinds
         self.names = tuple(kind.domain.name for kind in self.kinds)

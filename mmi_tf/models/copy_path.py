@@ -25,3 +25,11 @@ def paint_over(pixels: tf.Tensor, outputs: tf.Tensor, target: Kind) -> tf.Tensor
     paint = pixels_of(target.activate(GAIN * outputs[..., :-1]), target)
     cover = tf.sigmoid(GAIN * outputs[..., -1:])
     return cast(ImageKind, target).logits_of(pixels + cover * (paint - pixels))
+
+
+def with_soft_gate(outputs: tf.Tensor) -> tf.Tensor:
+    """A sharp gate learns to draw dots and marks in one colour. A blurred one leaves texture to the paint."""
+    gate = outputs[..., -1:]
+    for _ in range(2):
+        gate = tf.nn.avg_pool2d(gate, 3, 1, "SAME")
+    return tf.concat([outputs[..., :-1], gate], -1)

@@ -21,7 +21,7 @@ class StyledAutoencoder(Translator):
         super().__init__(kinds, backbone)
         self.common_shape = self.smallest_input(kinds[0].shape)
         latent_shape = backbone.latent_shape(self.common_shape)
-        self.encoder = built(backbone.encoder(self.common_shape), self.common_shape)
+        self.encoder = built(self.new_encoder(self.common_shape, kinds), self.common_shape)
         self.decoder = built(backbone.decoder(self.common_shape), latent_shape)
         self.source_styles, self.target_styles = (
             built(keras.layers.Embedding(len(kinds), shape[-1]), ())

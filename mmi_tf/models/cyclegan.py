@@ -21,7 +21,8 @@ class PairGenerators(Translator):
         self.generators = {}
         for source, target in itertools.permutations(range(len(kinds)), 2):
             shape = self.smallest_input(kinds[source].shape)
-            generator = backbone.chain(backbone.encoder(shape), self.new_decoder(kinds[target].shape))
+            encoder = self.new_encoder(shape, [kinds[source]])
+            generator = backbone.chain(encoder, self.new_decoder(kinds[target].shape))
             self.generators[f"generator/{source}_to_{target}"] = built(generator, shape)
 
     def translate(self, sample: tf.Tensor, source: int, target: int) -> tf.Tensor:
@@ -32,7 +33,7 @@ class PairGenerators(Translator):
         outputs = run(self.generators[f"generator/{source}_to_{target}"], sample)
         if not self.copies:
             return outputs
-        return copy_path.paint_over(copy_path.pixels_of(sample, kind), outputs, self.kinds[target])
+        return self.paint_over(copy_path.pixels_of(sample, kind), outputs, target)
 
     def networks(self) -> dict[str, keras.Layer]:
         return dict(self.generators)

@@ -18,7 +18,7 @@ class Ensemble(Translator):
         self.encoders, self.decoders = [], []
         for kind in kinds:
             shape = self.smallest_input(kind.shape)
-            self.encoders.append(built(backbone.encoder(shape), shape))
+            self.encoders.append(built(self.new_encoder(shape, [kind]), shape))
             self.decoders.append(built(self.new_decoder(shape), backbone.latent_shape(shape)))
         self.code_size = backbone.latent_shape(kinds[0].shape)[-1]
 
@@ -48,7 +48,7 @@ class Ensemble(Translator):
         if not self.copies:
             return outputs
         pixels = tf.nn.depth_to_space(latent[..., self.code_size :], self.backbone.size_multiple)
-        return copy_path.paint_over(pixels, outputs, self.kinds[domain])
+        return self.paint_over(pixels, outputs, domain)
 
     def code(self, latent: tf.Tensor) -> tf.Tensor:
         """The part of a latent that is learned. Critics, noise and latent distances concern it alone."""

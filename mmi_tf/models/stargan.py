@@ -25,7 +25,7 @@ class StarGenerator(Translator):
             max((kind.shape for kind in kinds), key=lambda shape: shape[-1])
         )
         labelled = (*self.common_shape[:-1], self.common_shape[-1] + len(kinds))
-        generator = backbone.chain(backbone.encoder(labelled), self.new_decoder(self.common_shape))
+        generator = backbone.chain(self.new_encoder(labelled, kinds), self.new_decoder(self.common_shape))
         self.generator = built(generator, labelled)
 
     def pad(self, sample: tf.Tensor) -> tf.Tensor:
@@ -46,8 +46,9 @@ class StarGenerator(Translator):
         return copy_path.pixels_of(sample, self.kinds[source]) if self.copies else sample
 
     def logits(self, outputs: tf.Tensor, pixels: tf.Tensor, target: int) -> tf.Tensor:
-        kind = self.kinds[target]
-        return copy_path.paint_over(pixels, outputs, kind) if self.copies else outputs[..., : kind.shape[-1]]
+        if self.copies:
+            return self.paint_over(pixels, outputs, target)
+        return outputs[..., : self.kinds[target].shape[-1]]
 
     def networks(self) -> dict[str, keras.Layer]:
         return {"generator": self.generator}

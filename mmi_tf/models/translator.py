@@ -6,7 +6,10 @@ import keras
 import tensorflow as tf
 
 from mmi_tf.kinds import Kind
+from mmi_tf.kinds.image import ImageKind
+from mmi_tf.models import copy_path
 from mmi_tf.networks.backbone import Backbone, Shape
+from mmi_tf.networks.pretrained_encoder import StoredImagenet
 
 
 def run(network: keras.Layer, *inputs: tf.Tensor) -> tf.Tensor:
@@ -29,6 +32,7 @@ class Translator(keras.Layer):
         self.backbone = backbone
         self.copies = bool(backbone.config.copy_path)
         """Whether the input's pixels pass beside the networks: see `copy_path`."""
+        self.imagenet = StoredImagenet() if backbone.config.pretrained_encoder else None
         self.built = True
 
     def translate(self, sample: tf.Tensor, source: int, target: int) -> tf.Tensor:
@@ -43,14 +47,27 @@ class Translator(keras.Layer):
         raise NotImplementedError
 
     def named_weights(self) -> dict[str, keras.Variable]:
+        networks = self.networks() | ({"imagenet": self.imagenet} if self.imagenet else {})
         return {
             f"{name}/{index}": weight
-            for name, network in self.networks().items()
+            for name, network in networks.items()
             for index, weight in enumerate(network.weights)
         }
 
+    def new_encoder(self, shape: Shape, sources: Sequence[Kind]) -> keras.Layer:
+        channels = [kind.shape[-1] for kind in sources if isinstance(kind, ImageKind)]
+        if self.imagenet and channels:
+            return self.backbone.pretrained_encoder(shape, self.imagenet.unit, max(channels))
+        return self.backbone.encoder(shape)
+
     def new_decoder(self, shape: Shape) -> keras.Layer:
         return self.backbone.decoder((*shape[:-1], shape[-1] + self.copies))
+
+    def paint_over(self, pixels: tf.Tensor, outputs: tf.Tensor, target: int) -> tf.Tensor:
+        """With the copy path, the target's logits from a decoder's outputs."""
+        if self.backbone.config.soft_gate:
+            outputs = copy_path.with_soft_gate(outputs)
+        return copy_path.paint_over(pixels, outputs, self.kinds[target])
 
     def latent_shape(self, shape: Shape) -> Shape:
         """The backbone's code, then any copied pixels, folded to its size."""

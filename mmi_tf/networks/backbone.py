@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from mmi_tf.config import ModelConfig
+from mmi_tf.networks.imagenet_features import Units
 
 Shape = tuple[int, ...]
 Operation = Callable[[tf.Tensor], tf.Tensor]
@@ -59,6 +60,10 @@ class Backbone(abc.ABC):
 
     @abc.abstractmethod
     def encoder(self, shape: Shape) -> keras.Layer: ...
+
+    def pretrained_encoder(self, shape: Shape, units: Units, channels: int) -> keras.Layer:
+        """An encoder that also reads the first `channels` through frozen ImageNet `units`."""
+        raise NotImplementedError
 
     @abc.abstractmethod
     def decoder(self, shape: Shape) -> keras.Layer: ...

@@ -12,12 +12,6 @@ from mmi_tf.networks.imagenet_features import imagenet_features
 HEAD_FILTERS = 128
 
 
-def standardized(features: tf.Tensor) -> tf.Tensor:
-    """Across channels. Heads learn faster from centred features, and no small mark can outshout the rest."""
-    centred = features - tf.reduce_mean(features, -1, keepdims=True)
-    return centred * tf.math.rsqrt(tf.reduce_mean(tf.square(centred), -1, keepdims=True) + 1e-3)
-
-
 class PretrainedCritic(keras.Layer):
     """Lists the patch scores of `critic`, which still sees the latent, and of a head on each feature map."""
 
@@ -38,8 +32,7 @@ class PretrainedCritic(keras.Layer):
 
     def call(self, x: tf.Tensor, z: tf.Tensor | None = None) -> tf.Tensor:
         fine, coarse = (
-            head(standardized(features))
-            for head, features in zip(self.heads, imagenet_features(x), strict=True)
+            head(features) for head, features in zip(self.heads, imagenet_features(x), strict=True)
         )
         # The coarse map has a quarter of the patches, and gets the same say.
         maps = [self.critic(x, z), fine, *[coarse] * 4]

@@ -4,9 +4,11 @@ import keras
 import tensorflow as tf
 
 from mmi_tf.config import picked
-from mmi_tf.networks.backbone import Backbone, Critic, Shape, leaky_relu
+from mmi_tf.networks.backbone import Backbone, Critic, Operation, Shape, leaky_relu
 from mmi_tf.networks.dense import Parallel
+from mmi_tf.networks.imagenet_features import Units
 from mmi_tf.networks.instance_norm import instance_norm
+from mmi_tf.networks.pretrained_encoder import WithImagenetFeatures
 
 
 def normalized_relu(x: tf.Tensor) -> tf.Tensor:
@@ -28,16 +30,12 @@ class ResnetBackbone(Backbone):
         return (shape[0] // 4, shape[1] // 4, 4 * picked(self.config.filters))
 
     def encoder(self, shape: Shape) -> keras.Layer:
-        return self.chain(
-            self._convolution(1, picked(self.config.outer_kernel)),
-            normalized_relu,
-            self._convolution(2, 3, stride=2),
-            normalized_relu,
-            self._convolution(4, 3, stride=2),
-            normalized_relu,
-            *(self._block() for _ in range(self.config.blocks - 1)),
-            self.next_to_latent("encoder", self._block()),
-        )
+        return self.chain(*self._stem(), *self._encoder_blocks())
+
+    def pretrained_encoder(self, shape: Shape, units: Units, channels: int) -> keras.Layer:
+        filters = self.latent_shape(shape)[-1]
+        stem = WithImagenetFeatures(self.chain(*self._stem()), units, channels, filters, self.policy)
+        return self.chain(stem, *self._encoder_blocks())
 
     def decoder(self, shape: Shape) -> keras.Layer:
         return self.chain(
@@ -64,6 +62,20 @@ class ResnetBackbone(Backbone):
             self._output(outputs, 4),
         )
         return Critic(features, head, self.policy)
+
+    def _stem(self) -> list[Operation]:
+        return [
+            self._convolution(1, picked(self.config.outer_kernel)),
+            normalized_relu,
+            self._convolution(2, 3, stride=2),
+            normalized_relu,
+            self._convolution(4, 3, stride=2),
+            normalized_relu,
+        ]
+
+    def _encoder_blocks(self) -> list[keras.Layer]:
+        *own, last = (self._block() for _ in range(self.config.blocks))
+        return [*own, self.next_to_latent("encoder", last)]
 
     def _block(self) -> keras.Layer:
         residual = self.chain(

@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from mmi_tf import continuation, cross_validation, defaults, extension, storage
 from mmi_tf.cluster import Cluster
-from mmi_tf.config import Config
+from mmi_tf.config import Config, picked
 from mmi_tf.fitted_prior import MAX_LATENTS, Prior
 from mmi_tf.hardware import fastest_precision, has_gpu
 from mmi_tf.inference import TrainedModel
@@ -43,7 +43,7 @@ def _train(run: RunFolder, records: Records, requested: Config, devices: Devices
     trainer = Trainer(run, records, _pairing(run, records), devices)
     done = trainer.restore()
     if continuation.wanted_steps(run.state, requested) is None:
-        run.save(steps_per_minute=trainer.measure_steps_per_minute())
+        run.save(steps_per_minute=trainer.measure_steps_per_minute(picked(requested.train.max_minutes)))
     steps = max(continuation.wanted_steps(run.state, requested) or 0, done)
     critic_parameters = sum(critic.count_params() for critic in trainer.model.critics)
     run.save(config=run.config.replace({"train.steps": steps}), critic_parameters=critic_parameters)

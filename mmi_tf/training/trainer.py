@@ -30,7 +30,7 @@ from pipeline.records import Records
 
 STEPS_PER_CALL = 50
 SMALL_BATCH_NUMBERS = 50_000
-SPEED_TRIAL_SECONDS = 4
+SPEED_TRIAL_SECONDS, LONGEST_SPEED_TRIAL = 4, 20
 GRID_EXAMPLES = 6
 
 
@@ -75,11 +75,11 @@ class Trainer:
             )
         return step
 
-    def measure_steps_per_minute(self) -> float:
-        """Times real steps, then puts the model back as it was."""
+    def measure_steps_per_minute(self, budget_minutes: float) -> float:
+        """Times real steps, for about a second for each minute of the budget, then puts the model back."""
         state = self.model.state()
         before = {name: variable.numpy() for name, variable in state.items()}
-        times = self.time_calls(SPEED_TRIAL_SECONDS, fewest=2)
+        times = self.time_calls(min(max(budget_minutes, SPEED_TRIAL_SECONDS), LONGEST_SPEED_TRIAL), fewest=2)
         storage.assign(state, before, self.run.path)
         self.model.failure.assign([-1, -1])
         seconds, steps = np.subtract(times[-1], times[1])

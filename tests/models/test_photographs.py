@@ -1,20 +1,24 @@
-"""The copy path and the pretrained critic."""
+"""The copy path and the pretrained features."""
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 import mmi_tf
+from mmi_tf import storage
 from mmi_tf.kinds import kind_of
 from mmi_tf.models import copy_path
 from mmi_tf.models.augment import JITTER, jitter
 from mmi_tf.models.draws import Draws
 from mmi_tf.networks import imagenet_features
 from mmi_tf.networks.pretrained_critic import PretrainedCritic
+from mmi_tf.networks.pretrained_encoder import WithImagenetFeatures
+from mmi_tf.serving.saved_model import write_saved_model
 from tests.models.test_train_step import build, moved, paired_batch, snapshot
 from tests.support import image_domain, label_domain, make_run, random_examples
 
 COPYING = ("model.backbone=resnet", "model.copy_path=true")
+PRETRAINED = ("model.pretrained_encoder=true", "model.pretrained_critic=true")
 
 
 def dark_and_light(dtype="uint8"):
@@ -62,18 +66,51 @@ def test_an_open_gate_shows_only_the_paint():
 
 
 @pytest.mark.parametrize("method", ["mmi_ali", "cyclegan", "stargan"])
-def test_both_additions_train(method):
+def test_everything_trains_but_the_pretrained_features(method):
     domains = dark_and_light()
-    model = build(domains, *COPYING, "model.pretrained_critic=true", f"model.method={method}")
-    before = snapshot([model.translator, *model.critics])
+    model = build(domains, *COPYING, *PRETRAINED, f"model.method={method}")
+    learning, frozen = [*model.translator.networks().values(), *model.critics], [model.translator.imagenet]
+    learning_before, frozen_before = snapshot(learning), snapshot(frozen)
     assert np.isfinite(list(model.train_step(paired_batch(domains)).values())).all()
-    assert all(moved(before, snapshot([model.translator, *model.critics])))
+    assert all(moved(learning_before, snapshot(learning)))
+    assert not any(moved(frozen_before, snapshot(frozen)))
 
 
-def test_label_maps_keep_a_plain_critic():
+def test_label_maps_keep_plain_networks():
     domains = (image_domain("a", (24, 28, 1)), label_domain("b", (24, 28)))
-    model = build(domains, "model.backbone=resnet", "model.pretrained_critic=true")
+    model = build(domains, "model.backbone=resnet", *PRETRAINED)
     assert [isinstance(critic, PretrainedCritic) for critic in model.critics] == [True, False]
+    stems = [encoder.operations[0] for encoder in model.translator.encoders]
+    assert [isinstance(stem, WithImagenetFeatures) for stem in stems] == [True, False]
+
+
+def test_a_pretrained_encoder_loads_and_exports_without_hugging_face(tmp_path, monkeypatch):
+    domains = dark_and_light()
+    trained = build(domains, *COPYING, *PRETRAINED)
+    run = make_run(tmp_path / "run", domains, [*COPYING, *PRETRAINED])
+    storage.write_arrays(
+        run.weights_file, {name: w.numpy() for name, w in trained.translator.named_weights().items()}
+    )
+    pictures = random_examples(domains[0], 2)
+    a, b = trained.kinds
+    expected = b.unscale(trained.translator.translate(a.scale(pictures), 0, 1)).numpy().astype(int)
+
+    imagenet_features.downloaded_unit.cache_clear()
+    monkeypatch.delattr(imagenet_features, "pretrained_weights")
+    model = mmi_tf.load(run.path)
+    np.testing.assert_allclose(model.translate(pictures, "a", "b"), expected, atol=1)
+    write_saved_model(model, tmp_path / "export")
+    served = tf.saved_model.load(str(tmp_path / "export")).signatures["serving_default"]
+    [outputs] = served(tf.constant(pictures)).values()
+    np.testing.assert_allclose(outputs, expected, atol=1)
+
+
+def test_a_soft_gate_spreads_a_dot_and_leaves_the_paint_sharp():
+    outputs = np.zeros((1, 9, 9, 2), np.float32)
+    outputs[0, 4, 4] = 81
+    paint, gate = np.moveaxis(copy_path.with_soft_gate(tf.constant(outputs))[0], -1, 0)
+    np.testing.assert_array_equal(paint, outputs[0, ..., 0])
+    np.testing.assert_allclose(gate[4], [0, 0, 3, 6, 9, 6, 3, 0, 0], atol=1e-5)
 
 
 def test_folded_convolutions_equal_convolution_then_batch_norm():
@@ -84,8 +121,8 @@ def test_folded_convolutions_equal_convolution_then_batch_norm():
         weights[f"layer1.0.bn1.{name}"] for name in ("running_mean", "running_var", "bias", "weight")
     )
     expected = tf.nn.batch_normalization(convolved, *statistics, 1e-5)
-    actual = imagenet_features._convolve(x, "layer1.0.conv1", "layer1.0.bn1", 1)
-    np.testing.assert_allclose(actual, expected, atol=1e-4)
+    kernel, bias = imagenet_features.downloaded_unit("layer1.0.conv1", tf.float32)
+    np.testing.assert_allclose(tf.nn.conv2d(x, kernel, 1, "SAME") + bias, expected, atol=1e-4)
 
 
 def test_jitter_moves_every_replica_alike_and_by_step():

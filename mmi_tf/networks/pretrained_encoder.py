@@ -1,0 +1,59 @@
+"""Frozen ImageNet features inside an encoder, which alone takes hours to tell an animal from a rock."""
+
+import keras
+import tensorflow as tf
+
+from mmi_tf.networks.backbone import Operation
+from mmi_tf.networks.imagenet_features import Units, downloaded_unit, imagenet_features, kernel_shapes
+
+GAIN = 0.5
+"""The features start about as strong as what they are added to."""
+
+
+class StoredImagenet(keras.Layer):
+    """The frozen weights, kept with the translator's so that a trained model needs no download."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.units = {
+            name: [
+                self.add_weight(shape=size, initializer="zeros", trainable=False, autocast=False)
+                for size in (shape, shape[-1:])
+            ]
+            for name, shape in kernel_shapes()
+        }
+        self.is_downloaded = False
+        self.built = True
+
+    def download(self) -> None:
+        for name, weights in self.units.items():
+            for weight, value in zip(weights, downloaded_unit(name, tf.float32), strict=True):
+                weight.assign(value)
+        self.is_downloaded = True
+
+    def unit(self, name: str, dtype: tf.DType) -> tuple[tf.Tensor, tf.Tensor]:
+        if self.is_downloaded:  # constants need no cast, and let Grappler merge passes over one batch
+            return downloaded_unit(name, dtype)
+        kernel, bias = self.units[name]
+        return tf.cast(kernel, dtype), tf.cast(bias, dtype)
+
+
+class WithImagenetFeatures(keras.Layer):
+    """Adds projections of the features of a sample's first `channels` to the `filters` maps of `stem`."""
+
+    def __init__(self, stem: Operation, units: Units, channels: int, filters: int, dtype: str) -> None:
+        super().__init__(dtype=dtype)
+        self.stem = stem
+        self.units = units
+        self.channels = channels
+        self.projections = [keras.layers.Conv2D(filters, 1, dtype=dtype) for _ in range(2)]
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        maps = self.stem(x)
+        size = maps.shape[1:3] if maps.shape[1:3].is_fully_defined() else tf.shape(maps)[1:3]
+        # A cycle's gradient would teach the decoders to steer frozen features with faint marks.
+        features = imagenet_features(tf.stop_gradient(x[..., : self.channels]), self.units)
+        for project, level in zip(self.projections, features, strict=True):
+            enlarged = tf.image.resize(tf.cast(project(tf.stop_gradient(level)), tf.float32), size)
+            maps += GAIN * tf.cast(enlarged, maps.dtype)
+        return maps
