@@ -14,6 +14,7 @@ import numpy as np
 from benchmarks import trainers
 from benchmarks.measuring import header, row, scratch, seconds
 from mmi_tf import storage
+from mmi_tf.evaluation.metrics.squared_error import mse
 
 DOMAINS = 6
 
@@ -59,11 +60,7 @@ def outcomes(task: Task, pairs: str, seed: int) -> list[tuple[float, float]]:
 
         def error(source: str, target: str) -> float:
             outputs, real = model.translate(held_out[source], source, target), held_out[target]
-            return (
-                float(np.mean(np.square(outputs / 255 - real / 255)))
-                if len(tuples)
-                else wasserstein(outputs, real)
-            )
+            return mse(outputs / 255, real / 255) if len(tuples) else wasserstein(outputs, real)
 
         results = []
         for steps in task.lengths[pairs]:

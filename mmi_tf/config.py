@@ -43,7 +43,7 @@ class ModelConfig(Section):
     """Carry the input's pixels past a ResNet, which then paints only what must change. For pictures of one
     shape. Not in the paper."""
     soft_gate: bool | None = None
-    """Blur the gate of `copy_path`, so that it picks regions and can't draw single pixels."""
+    """With `copy_path`, blur its gate, so that it picks regions and can't draw single pixels."""
     pretrained_encoder: bool | None = None
     """Let a ResNet's encoders also read images through the frozen network of `pretrained_critic`. The run
     keeps a copy (11 MB). Not in the paper."""

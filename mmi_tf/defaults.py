@@ -80,7 +80,7 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
     pretrained = [key for key in ("model.pretrained_encoder", "model.pretrained_critic") if values.get(key)]
     if pretrained and not machine.has_imagenet_features():
         values |= dict.fromkeys(pretrained, False)
-        reasons.append("Hugging Face can't be reached, so the networks go without pretrained features.")
+        reasons.append(f"Hugging Face can't be reached, so training goes without {' and '.join(pretrained)}.")
     reasons += _explain(config, situation, recipe, values)
     return Choice(config.replace(values), reasons, recipe.values["train.steps"] if recipe.overfits else None)
 

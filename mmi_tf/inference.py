@@ -48,7 +48,7 @@ class TrainedModel:
         self.graphs = Graphs(self.translator)
         self.has_latent = self.graphs.has_latent
         self.parameter_counts = {
-            "translators": self.translator.count_params(),
+            "translators": sum(math.prod(weight.shape) for weight in self.translator.trainable_weights),
             "critics": state.critic_parameters,
         }
         vector_latent = self.has_latent and not self.graphs.keeps_size

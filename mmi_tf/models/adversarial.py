@@ -44,7 +44,7 @@ class AdversarialModel(keras.Model):
         super().__init__()
         self.translator = translator
         if translator.imagenet:
-            translator.imagenet.download()
+            translator.imagenet.download_if_empty()
         self.settings = config
         self.kinds = translator.kinds
         self.names = tuple(kind.domain.name for kind in self.kinds)

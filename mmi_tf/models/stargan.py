@@ -29,6 +29,8 @@ class StarGenerator(Translator):
         self.generator = built(generator, labelled)
 
     def pad(self, sample: tf.Tensor) -> tf.Tensor:
+        if self.imagenet and sample.shape[-1] == 1 and self.common_shape[-1] >= 3:
+            sample = tf.tile(sample, [1, 1, 1, 3])  # or the pretrained features would see grey as red
         missing = self.common_shape[-1] - sample.shape[-1]
         return tf.pad(sample, [(0, 0)] * (sample.shape.rank - 1) + [(0, missing)])
 

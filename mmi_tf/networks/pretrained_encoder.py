@@ -1,4 +1,4 @@
-"""Frozen ImageNet features inside an encoder, which alone takes hours to tell an animal from a rock."""
+"""Frozen ImageNet features inside an encoder, so that a short run can tell an animal from a rock."""
 
 import keras
 import tensorflow as tf
@@ -25,7 +25,10 @@ class StoredImagenet(keras.Layer):
         self.is_downloaded = False
         self.built = True
 
-    def download(self) -> None:
+    def download_if_empty(self) -> None:
+        """A run that extends another already has that run's copy, and must keep it."""
+        if self.weights[0].numpy().any():
+            return
         for name, weights in self.units.items():
             for weight, value in zip(weights, downloaded_unit(name, tf.float32), strict=True):
                 weight.assign(value)
@@ -39,13 +42,17 @@ class StoredImagenet(keras.Layer):
 
 
 class WithImagenetFeatures(keras.Layer):
-    """Adds projections of the features of a sample's first `channels` to the `filters` maps of `stem`."""
+    """Adds the features of a sample's first `channels` to the `filters` maps between `stem` and `blocks`."""
 
-    def __init__(self, stem: Operation, units: Units, channels: int, filters: int, dtype: str) -> None:
+    def __init__(
+        self, stem: Operation, blocks: Operation, units: Units, channels: int, filters: int, dtype: str
+    ) -> None:
         super().__init__(dtype=dtype)
         self.stem = stem
+        self.blocks = blocks
         self.units = units
         self.channels = channels
+        # Last, so that the other weights have the places that `model.common_start` finds in a plain encoder.
         self.projections = [keras.layers.Conv2D(filters, 1, dtype=dtype) for _ in range(2)]
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
@@ -56,4 +63,4 @@ class WithImagenetFeatures(keras.Layer):
         for project, level in zip(self.projections, features, strict=True):
             enlarged = tf.image.resize(tf.cast(project(tf.stop_gradient(level)), tf.float32), size)
             maps += GAIN * tf.cast(enlarged, maps.dtype)
-        return maps
+        return self.blocks(maps)

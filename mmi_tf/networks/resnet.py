@@ -33,9 +33,8 @@ class ResnetBackbone(Backbone):
         return self.chain(*self._stem(), *self._encoder_blocks())
 
     def pretrained_encoder(self, shape: Shape, units: Units, channels: int) -> keras.Layer:
-        filters = self.latent_shape(shape)[-1]
-        stem = WithImagenetFeatures(self.chain(*self._stem()), units, channels, filters, self.policy)
-        return self.chain(stem, *self._encoder_blocks())
+        stem, blocks = self.chain(*self._stem()), self.chain(*self._encoder_blocks())
+        return WithImagenetFeatures(stem, blocks, units, channels, self.latent_shape(shape)[-1], self.policy)
 
     def decoder(self, shape: Shape) -> keras.Layer:
         return self.chain(

@@ -33,7 +33,8 @@ class ServedModel:
         names = {domain.name for domain in self._schema.domains}
         self.method = self._schema.method
         self.domains = {domain.name: domain for domain in domains if domain.name in names}
-        self.parameter_counts = {"translators": sum(math.prod(each.shape) for each in self._loaded.weights)}
+        learned = [weight for weight in self._loaded.weights if weight.trainable]
+        self.parameter_counts = {"translators": sum(math.prod(weight.shape) for weight in learned)}
 
     def translate(self, x: np.ndarray, source: str, target: str) -> np.ndarray:
         signature = Signature("tensor", source, target)

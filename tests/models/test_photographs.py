@@ -12,7 +12,7 @@ from mmi_tf.models.augment import JITTER, jitter
 from mmi_tf.models.draws import Draws
 from mmi_tf.networks import imagenet_features
 from mmi_tf.networks.pretrained_critic import PretrainedCritic
-from mmi_tf.networks.pretrained_encoder import WithImagenetFeatures
+from mmi_tf.networks.pretrained_encoder import StoredImagenet, WithImagenetFeatures
 from mmi_tf.serving.saved_model import write_saved_model
 from tests.models.test_train_step import build, moved, paired_batch, snapshot
 from tests.support import image_domain, label_domain, make_run, random_examples
@@ -80,8 +80,31 @@ def test_label_maps_keep_plain_networks():
     domains = (image_domain("a", (24, 28, 1)), label_domain("b", (24, 28)))
     model = build(domains, "model.backbone=resnet", *PRETRAINED)
     assert [isinstance(critic, PretrainedCritic) for critic in model.critics] == [True, False]
-    stems = [encoder.operations[0] for encoder in model.translator.encoders]
-    assert [isinstance(stem, WithImagenetFeatures) for stem in stems] == [True, False]
+    assert [isinstance(each, WithImagenetFeatures) for each in model.translator.encoders] == [True, False]
+
+
+def test_a_pretrained_encoder_starts_like_a_plain_one():
+    domains = (image_domain("a", (24, 28, 1)), label_domain("b", (24, 28)))
+    translator = build(domains, "model.backbone=resnet", "model.blocks=2", *PRETRAINED).translator
+    translator.initialize()
+    pretrained, plain = (snapshot([encoder]) for encoder in translator.encoders)
+    assert not any(moved(plain[1:], pretrained[1:-4]))  # all but the first layer and the projections
+
+
+def test_pretrained_features_that_were_taken_over_are_kept(monkeypatch):
+    stored = StoredImagenet()
+    for weight in stored.weights:
+        weight.assign(np.ones(weight.shape))
+    imagenet_features.downloaded_unit.cache_clear()
+    monkeypatch.delattr(imagenet_features, "pretrained_weights")
+    stored.download_if_empty()
+    assert all((part.numpy() == 1).all() for part in stored.unit("conv1", tf.float32))
+
+
+def test_stargan_shows_grey_to_the_pretrained_features_as_grey():
+    domains = (image_domain("a", (24, 28, 1)), image_domain("b", (24, 28, 4)))
+    translator = build(domains, "model.backbone=resnet", "model.method=stargan", *PRETRAINED).translator
+    np.testing.assert_array_equal(translator.pad(tf.ones([1, 1, 1, 1])), [[[[1, 1, 1, 0]]]])
 
 
 def test_a_pretrained_encoder_loads_and_exports_without_hugging_face(tmp_path, monkeypatch):
@@ -99,6 +122,7 @@ def test_a_pretrained_encoder_loads_and_exports_without_hugging_face(tmp_path, m
     monkeypatch.delattr(imagenet_features, "pretrained_weights")
     model = mmi_tf.load(run.path)
     np.testing.assert_allclose(model.translate(pictures, "a", "b"), expected, atol=1)
+    assert model.parameter_counts["translators"] < model.translator.imagenet.count_params()
     write_saved_model(model, tmp_path / "export")
     served = tf.saved_model.load(str(tmp_path / "export")).signatures["serving_default"]
     [outputs] = served(tf.constant(pictures)).values()

@@ -54,7 +54,7 @@ def stopped(tmp_path_factory):
             raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit, match="130"):
-        patch.setattr(trainer, "SPEED_TRIAL_SECONDS", 0)
+        patch.setattr(trainer, "LONGEST_SPEED_TRIAL", 0)
         patch.setattr(callbacks.Saver, "after_steps", interrupt)
         command(folder)
     return folder
