@@ -123,7 +123,13 @@ def _small_pictures(situation: Situation) -> Recipe:
         "train.batch_size": 32,
         "train.steps": 2000,
     }
-    return Recipe("pictures with a vector latent", values)
+    # An identity term would have a rival's one generator learn a second task.
+    rival = {"loss.identity": 0.0, "train.learning_rate": 4e-3}
+    by_method: dict[str, dict[str, Any]] = {
+        "cyclegan": rival,
+        "stargan": rival | {"model.width": 768, "model.latent_size": 128},
+    }
+    return Recipe("pictures with a vector latent", values | by_method.get(situation.method, {}))
 
 
 def _photographs(situation: Situation) -> Recipe:

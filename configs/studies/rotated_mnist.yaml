@@ -25,6 +25,8 @@ axes:
       train.pairs: all
     cyclegan: {model.method: cyclegan}
     stargan: {model.method: stargan}
+skip:
+  - {pairs: [5%, 10%], method: [paper_settings]}
 notes:
   - paper_settings is MMI-ALI with the vanilla loss, L1 and all pairs of domains, and none of our additions.
   - Digits are turned upright for the classifier, so only the paper's IS into upright digits compares with ours.
