@@ -124,10 +124,10 @@ def _small_pictures(situation: Situation) -> Recipe:
         "train.steps": 2000,
     }
     # An identity term would have a rival's one generator learn a second task.
-    rival = {"loss.identity": 0.0, "train.learning_rate": 4e-3}
     by_method: dict[str, dict[str, Any]] = {
-        "cyclegan": rival,
-        "stargan": rival | {"model.width": 768, "model.latent_size": 128},
+        "cyclegan": {"loss.identity": 0.0, "train.learning_rate": 4e-3},
+        # About as many weights as MMI-ALI has at three domains. At CycleGAN's rate they go blank for good.
+        "stargan": {"loss.identity": 0.0, "model.width": 768, "model.latent_size": 128},
     }
     return Recipe("pictures with a vector latent", values | by_method.get(situation.method, {}))
 
