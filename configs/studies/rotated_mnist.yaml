@@ -12,6 +12,12 @@ axes:
     none: {data.paired_fraction: 0}
   method:
     mmi_ali: {}
+    narrow_latent:
+      model.latent_size: 10
+      loss.data_cycle: 10
+      loss.cross_cycle: 1
+      loss.identity: 10
+      train.learning_rate: 0.003
     paper_settings:
       loss.adversarial: vanilla
       loss.distance: l1
@@ -26,8 +32,10 @@ axes:
     cyclegan: {model.method: cyclegan}
     stargan: {model.method: stargan}
 skip:
+  - {pairs: [1%, 5%, 10%], method: [narrow_latent]}
   - {pairs: [5%, 10%], method: [paper_settings]}
 notes:
+  - narrow_latent is MMI-ALI tuned for IS without pairs. Its latent holds a digit's class and little more.
   - paper_settings is MMI-ALI with the vanilla loss, L1 and all pairs of domains, and none of our additions.
   - Digits are turned upright for the classifier, so only the paper's IS into upright digits compares with ours.
 tables:
