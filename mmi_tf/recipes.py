@@ -15,7 +15,7 @@ MOSTLY_BLANK = 0.25
 LEARNT_BY_HEART, SMALL_SHARE = 200, 0.25
 SMALLEST_SCENE = 64
 """Below this side, ImageNet's features recognise little."""
-SMALL_AREA = 80 * 80
+TINY_AREA, SMALL_AREA = 32 * 32, 80 * 80
 
 
 class Situation(NamedTuple):
@@ -123,13 +123,17 @@ def _small_pictures(situation: Situation) -> Recipe:
         "train.batch_size": 32,
         "train.steps": 2000,
     }
-    # An identity term would have a rival's one generator learn a second task.
-    by_method: dict[str, dict[str, Any]] = {
-        "cyclegan": {"loss.identity": 0.0, "train.learning_rate": 4e-3},
-        # About as many weights as MMI-ALI has at three domains. At CycleGAN's rate they go blank for good.
-        "stargan": {"loss.identity": 0.0, "model.width": 768, "model.latent_size": 128},
-    }
-    return Recipe("pictures with a vector latent", values | by_method.get(situation.method, {}))
+    if situation.pairs and all(math.prod(domain.shape[:2]) <= TINY_AREA for domain in situation.domains):
+        values |= _RIVALS_ON_TINY_PAIRS.get(situation.method, {})
+    return Recipe("pictures with a vector latent", values)
+
+
+_RIVALS_ON_TINY_PAIRS: dict[str, dict[str, float]] = {
+    "cyclegan": {"loss.identity": 0.0, "train.learning_rate": 4e-3},
+    # About as many weights as MMI-ALI has at three domains.
+    "stargan": {"loss.identity": 0.0, "model.width": 768, "model.latent_size": 128},
+}
+"""An identity term would give one generator a second task. Larger layers go blank at CycleGAN's rate."""
 
 
 def _photographs(situation: Situation) -> Recipe:

@@ -53,6 +53,14 @@ def test_the_data_cycle_is_off_only_when_every_row_is_paired():
     assert resolve(records, "loss.data_cycle=2").config.loss.data_cycle == 2
 
 
+@pytest.mark.parametrize(
+    ("method", "side", "rate"), [("cyclegan", 28, 4e-3), ("cyclegan", 40, 2e-3), ("stargan", 28, 2e-3)]
+)
+def test_only_the_smallest_networks_get_a_rate_that_turns_larger_ones_blank(method, side, rate):
+    records = MemoryRecords([image_domain(name, (side, side, 1)) for name in "ab"], ALL_PAIRED)
+    assert resolve(records, f"model.method={method}").config.train.learning_rate == rate
+
+
 def test_an_inferred_batch_rounds_up_to_the_replicas_and_a_given_one_must_divide():
     assert resolve(MemoryRecords(PHOTOS), replicas=3).config.train.batch_size == 3
     with pytest.raises(UserError, match="does not divide among 3"):
