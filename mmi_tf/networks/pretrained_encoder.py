@@ -58,9 +58,9 @@ class WithImagenetFeatures(keras.Layer):
     def call(self, x: tf.Tensor) -> tf.Tensor:
         maps = self.stem(x)
         size = maps.shape[1:3] if maps.shape[1:3].is_fully_defined() else tf.shape(maps)[1:3]
-        # A cycle's gradient would teach the decoders to steer frozen features with faint marks.
         features = imagenet_features(x[..., : self.channels], self.units)
         for project, level in zip(self.projections, features, strict=True):
+            # A cycle's gradient would teach the decoders to steer frozen features with faint marks.
             enlarged = tf.image.resize(tf.cast(project(tf.stop_gradient(level)), tf.float32), size)
             maps += GAIN * tf.cast(enlarged, maps.dtype)
         return self.blocks(maps)
