@@ -1,23 +1,14 @@
 """Package definition. Dataflow also builds it to send the code to its workers."""
 
+import runpy
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
-EXTRAS = {
-    "anndata": ["anndata>=0.11"],
-    "dask": ["dask[distributed]>=2025.1"],
-    "gcp": ["apache-beam[gcp]"],
-    "gpu": ["tensorflow[and-cuda]"],
-    "text": ["onnxruntime>=1.20", "tokenizers>=0.20,<1"],
-    "topology": ["gudhi>=3.10"],
-}
+ROOT = Path(__file__).parent
+EXTRAS = runpy.run_path(str(ROOT / "pipeline" / "extras.py"))["EXTRAS"]
 EXTRAS["dev"] = [
-    *EXTRAS["anndata"],
-    *EXTRAS["dask"],
-    *EXTRAS["gcp"],
-    *EXTRAS["text"],
-    *EXTRAS["topology"],
+    *(package for extra, packages in EXTRAS.items() if extra != "gpu" for package in packages),
     "build>=1.3",
     "hypothesis>=6.100",
     "mypy>=1.11",
@@ -29,16 +20,15 @@ EXTRAS["dev"] = [
 
 setup(
     name="mmi-tf",
-    version="0.1.0",
+    version="0.2.0",
     description="MMI-ALI: one model that translates among many domains, on TensorFlow and Keras 3",
-    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=[*find_packages(include=["mmi_tf*", "pipeline*"]), "configs"],
     package_data={"configs": ["*.yaml", "studies/*.yaml"], "mmi_tf.evaluation": ["templates/*.html"]},
     install_requires=[
         "apache-beam>=2.79,<3",
-        "etils[epath]>=1.12",
         "filelock>=3.16",
         "google-crc32c>=1.5",  # TFRecord checksums; Beam needs it and does not say so
         "huggingface-hub>=0.30",

@@ -64,7 +64,8 @@ def prepare_for_training(config: Config) -> Records:
 
 def train(run: RunFolder, records: Records, config: Config) -> None:
     if run.exists and continuation.is_finished(run, config):
-        print(f"Training is finished, at {run.config.train.steps} steps. Raise train.steps to continue it.")
+        limit = continuation.limiting_key(run.state, config)
+        print(f"Training is finished, at {run.config.train.steps} steps. Raise {limit} to continue it.")
         return
     backend.start()
     from mmi_tf.training.stage import train_stage

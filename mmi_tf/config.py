@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_serializer, model_validator
 
 from mmi_tf.evaluation.config import EvaluateConfig
 from mmi_tf.serving.gate_config import GateConfig
@@ -76,6 +76,11 @@ class DomainWeights(Section):
     """Replaces `loss.distance` for this domain. `l2` is picked for pictures that are mostly black or white,
     such as sketches, which `l1` would leave blank."""
 
+    @model_serializer
+    def _only_what_was_given(self) -> dict[str, Any]:
+        """A factor that is left out may still be picked, so it must not turn into a 1."""
+        return {key: value for key, value in self if key in self.model_fields_set and value is not None}
+
 
 class LossConfig(Section):
     adversarial: Game | None = None
@@ -116,7 +121,7 @@ class LossConfig(Section):
     real_pair_gradient: bool | None = None
     """Whether encoders play against the critics through the real pair, as in eq. 2."""
     domains: dict[str, DomainWeights] | None = None
-    """Factors on the terms, by domain. Domains left out keep the picked ones, unless this is `{}`."""
+    """Factors on the terms, by domain. Factors left out stay as picked, unless this is `{}`."""
 
     @model_validator(mode="after")
     def _pi_is_a_distribution(self) -> Self:
@@ -127,7 +132,7 @@ class LossConfig(Section):
 
 class TrainConfig(Section):
     steps: PositiveInt | None = None
-    """How long to train. Raising it continues a finished run."""
+    """How long to train. Raising it, or the `max_minutes` that ended the run, continues a finished run."""
     max_minutes: PositiveFloat | None = None
     """A time budget, turned into steps once from the measured speed. `steps` caps it."""
     batch_size: PositiveInt | None = None
@@ -174,6 +179,14 @@ class Config(Section):
     train: TrainConfig = TrainConfig()
     evaluate: EvaluateConfig = EvaluateConfig()
     gate: GateConfig = GateConfig()
+
+    @model_validator(mode="after")
+    def _has_an_objective(self) -> Self:
+        if not (self.loss.game or self.loss.beta):
+            raise ValueError("With loss.game and loss.beta both 0, there is nothing to learn.")
+        if self.loss.adversarial == "wasserstein" and self.model.method != "stargan":
+            raise ValueError("loss.adversarial=wasserstein needs model.method=stargan.")
+        return self
 
     def flat(self) -> dict[str, Any]:
         """Values by `section.key`."""

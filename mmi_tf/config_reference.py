@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from pydantic_core import to_jsonable_python
+
 from mmi_tf.config import Config, DomainWeights
 from pipeline.config import DomainConfig
 from pipeline.settings import Section
@@ -26,7 +28,7 @@ def reference() -> str:
 
 def _table(section: type[Section]) -> Iterator[str]:
     yield "| Key | Default | Meaning |\n|---|---|---|"
-    defaults = section().model_dump(mode="json")
+    defaults = to_jsonable_python(dict(section()))
     for name, schema in section.model_json_schema()["properties"].items():
         choices = [value for option in schema.get("anyOf", [schema]) for value in option.get("enum", [])]
         meaning = " ".join(schema["description"].split())

@@ -20,6 +20,13 @@ def check(run: RunFolder, config: Config, manifest: Manifest) -> None:
     """Refuses another model or other data, naming the difference."""
     state = run.state
     asked, used = state.requested.flat(), state.config.flat()
+    factors = config.flat()["loss.domains"]
+    # A stored request may spell out the factors of 1 that were left out of it.
+    if config.loss.domains == state.requested.loss.domains and all(
+        given.items() <= dict(picked(state.config.loss.domains)[name]).items()
+        for name, given in (factors or {}).items()
+    ):
+        asked["loss.domains"] = factors
     changes = [
         f"{key} was {used[key]}, and is now {'left out' if value is None else value}"
         for key, value in config.flat().items()
@@ -48,6 +55,14 @@ def wanted_steps(state: RunState, config: Config) -> int | None:
         return None
     affordable = max(int(BUDGET_FOR_STEPS * train.max_minutes * state.steps_per_minute), 1)
     return min(affordable, train.steps or state.useful_steps or affordable)
+
+
+def limiting_key(state: RunState, config: Config) -> str:
+    """What to raise for more steps."""
+    by_time = config.train.max_minutes and wanted_steps(state, config) != (
+        config.train.steps or state.useful_steps
+    )
+    return "train.max_minutes" if by_time else "train.steps"
 
 
 def is_finished(run: RunFolder, config: Config) -> bool:

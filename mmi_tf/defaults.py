@@ -86,11 +86,8 @@ def resolve(config: Config, records: Records, machine: Machine, mined: np.ndarra
 
 
 def _with_given_domains(recipe: dict[str, dict], given: dict[str, dict] | None) -> dict[str, dict]:
-    """Setting one domain's factors leaves the others', and its own distance, as they are picked."""
-    return recipe | {
-        name: weights | {"distance": weights["distance"] or recipe.get(name, {}).get("distance")}
-        for name, weights in (given or {}).items()
-    }
+    """Setting one factor leaves all the others as they are picked."""
+    return recipe | {name: recipe.get(name, {}) | weights for name, weights in (given or {}).items()}
 
 
 def _explain(
@@ -144,10 +141,6 @@ def check_fit(config: Config, manifest: Manifest) -> None:
         raise UserError(
             "train.stack needs MMI-ALI on tables of one width, with one distance and without model.extends."
         )
-    if not (config.loss.game or config.loss.beta):
-        raise UserError("With loss.game and loss.beta both 0, there is nothing to learn.")
-    if config.loss.adversarial == "wasserstein" and config.model.method != "stargan":
-        raise UserError("loss.adversarial=wasserstein needs model.method=stargan.")
     if config.model.method == "cyclegan" and config.loss.identity and not recipes.are_alike(manifest.domains):
         raise UserError("CycleGAN's loss.identity needs domains of one kind and shape.")
 

@@ -14,14 +14,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     add_set_argument(parser, "override a key of the evaluate section")
     arguments = parser.parse_args(argv)
     from mmi_tf import chain
-    from mmi_tf.config import load_config
     from mmi_tf.run_folder import RunFolder
 
     with exit_on_user_error():
         if others := [text for text in arguments.overrides if not text.startswith("evaluate.")]:
             raise UserError(f"Only evaluate.* keys can be set on a trained run, not {others[0]}.")
         run = RunFolder(arguments.run)
-        config = load_config(run.trusted_config(), overrides=arguments.overrides)
+        config = run.config_with(arguments.overrides)
         records = run.records(arguments.records)
         with run.locked():
             chain.evaluate(run, records, config.evaluate)

@@ -16,7 +16,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--records", help="the run's records, if they have moved; only a gate needs them")
     add_set_argument(parser, "override a key of the gate, such as gate.thresholds.ssim=0.8, or of evaluate")
     arguments = parser.parse_args(argv)
-    from mmi_tf.config import load_config
     from mmi_tf.run_folder import RunFolder
     from mmi_tf.serving.publishing import publish
     from mmi_tf.serving.versions import ModelDir
@@ -25,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         if others := [text for text in arguments.overrides if not text.startswith(("gate.", "evaluate."))]:
             raise UserError(f"Only gate.* and evaluate.* keys can be set for an export, not {others[0]}.")
         run = RunFolder(arguments.run)
-        config = load_config(run.trusted_config(), overrides=arguments.overrides)
+        config = run.config_with(arguments.overrides)
         print(f"Published {publish(run, ModelDir(arguments.to), config, arguments.records)}")
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 Batch = TypeVar("Batch")
 Output = TypeVar("Output")
 
+INFERENCE_PRECISIONS = ("float32", "bfloat16", "auto")
 SIDE_BY_SIDE = 2
 _THREADS_OF_AN_OPERATION = "TF_NUM_INTRAOP_THREADS"
 

@@ -12,14 +12,13 @@ from numpy.typing import ArrayLike
 
 from mmi_tf import storage
 from mmi_tf.fitted_prior import Prior
-from mmi_tf.hardware import inference_precision, map_batches
-from mmi_tf.inputs import as_batch
+from mmi_tf.hardware import INFERENCE_PRECISIONS, inference_precision, map_batches
+from mmi_tf.inputs import as_batch, require_domain, require_latent
 from mmi_tf.models import make_translator
 from mmi_tf.models.ensemble import Ensemble
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.serving.graphs import Graph, Graphs, traced_once
 from pipeline.errors import UserError
-from pipeline.settings import nearest
 
 BATCH_NUMBERS = 2**19
 """Work goes through the networks in pieces of about this many input or output values."""
@@ -59,7 +58,7 @@ class TrainedModel:
     @classmethod
     def from_run(cls, run: RunFolder, precision: str = "float32") -> "TrainedModel":
         """`precision` is float32, bfloat16, or auto for bfloat16 where the hardware has it."""
-        if precision not in ("float32", "bfloat16", "auto"):
+        if precision not in INFERENCE_PRECISIONS:
             raise UserError(f"The precision must be float32, bfloat16 or auto, not '{precision}'.")
         if precision == "auto":
             precision = inference_precision()
@@ -79,7 +78,7 @@ class TrainedModel:
     def fuse(self, views: Mapping[str, ArrayLike], target: str) -> np.ndarray:
         """Translates several views of the same examples, row for row, into `target`."""
         if len(views) > 1 or target in views:
-            self._require_latent("Translating from several domains, or into the same one,")
+            require_latent("Translating from several domains, or into the same one,", self.method)
         return self._translate(views, [target])[target]
 
     def translate_to_all(self, x: ArrayLike, source: str) -> dict[str, np.ndarray]:
@@ -88,11 +87,11 @@ class TrainedModel:
 
     def encode(self, x: ArrayLike, domain: str) -> np.ndarray:
         """The shared latent."""
-        self._require_latent("Encoding")
+        require_latent("Encoding", self.method)
         return self._in_pieces(self._encoder(domain), self._batches({domain: x}), domain)
 
     def decode(self, z: ArrayLike, domain: str) -> np.ndarray:
-        self._require_latent("Decoding")
+        require_latent("Decoding", self.method)
         latent = np.asarray(z, np.float32)
         if not self.graphs.latent_spec.shape.is_compatible_with(latent.shape):
             raise UserError(f"Latents have the shape {self.graphs.latent_spec.shape}, not {latent.shape}.")
@@ -100,7 +99,7 @@ class TrainedModel:
 
     def vary(self, views: Mapping[str, ArrayLike], target: str, samples: int, seed: int = 0) -> np.ndarray:
         """`[samples, N, ...]`: translations from latents with noise added."""
-        self._require_latent("Drawing varied outputs")
+        require_latent("Drawing varied outputs", self.method)
         batches = self._batches(views)
         latents = [self.encode(x, name) for name, x in zip(views, batches, strict=True)]
         latent: np.ndarray = np.average(
@@ -119,7 +118,7 @@ class TrainedModel:
 
     def sample(self, count: int, seed: int = 0) -> dict[str, np.ndarray]:
         """`count` whole tuples from the joint distribution: draws of z, decoded by every domain."""
-        self._require_latent("Sampling")
+        require_latent("Sampling", self.method)
         if self.prior is None:
             raise UserError(
                 "A ResNet's prior lies around real examples. Use vary() on some instead of sample()."
@@ -128,11 +127,7 @@ class TrainedModel:
         return {name: self.decode(latent, name) for name in self.domains}
 
     def index(self, domain: str) -> int:
-        if domain not in self.domains:
-            raise UserError(
-                f"The model has no domain '{domain}'. Did you mean '{nearest(domain, self.domains)}'? "
-                f"It has: {', '.join(self.domains)}."
-            )
+        require_domain(domain, self.domains)
         return list(self.domains).index(domain)
 
     def _translate(self, views: Mapping[str, ArrayLike], targets: Sequence[str]) -> dict[str, np.ndarray]:
@@ -166,10 +161,6 @@ class TrainedModel:
         root = np.linalg.cholesky(covariance + 1e-4 * np.eye(len(sources)))
         weights, _ = scipy.optimize.nnls(root.T, np.linalg.solve(root, np.ones(len(sources))))
         return (weights / weights.sum()).tolist()
-
-    def _require_latent(self, action: str) -> None:
-        if not self.has_latent:
-            raise UserError(f"{action} needs a shared latent, which {self.method} does not have.")
 
     def _batches(self, views: Mapping[str, ArrayLike]) -> list[np.ndarray]:
         batches = [as_batch(x, self.translator.kinds[self.index(name)].domain) for name, x in views.items()]

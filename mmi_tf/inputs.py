@@ -1,10 +1,26 @@
-"""Checks an array that a user hands to a trained model."""
+"""Checks what a user asks of a trained model. None of it needs the model to be loaded."""
+
+from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline.errors import UserError
 from pipeline.manifest import Domain
+from pipeline.settings import nearest
+
+
+def require_domain(name: str, domains: Collection[str]) -> None:
+    if name not in domains:
+        raise UserError(
+            f"The model has no domain '{name}'. Did you mean '{nearest(name, domains)}'? "
+            f"It has: {', '.join(domains)}."
+        )
+
+
+def require_latent(action: str, method: str) -> None:
+    if method != "mmi_ali":
+        raise UserError(f"{action} needs a shared latent, which {method} does not have.")
 
 
 def as_batch(values: ArrayLike, domain: Domain) -> np.ndarray:

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import yaml
 
 from mmi_tf import storage
 from mmi_tf.cluster import Cluster
-from mmi_tf.config import Config
+from mmi_tf.config import Config, load_config
 from mmi_tf.evaluation.config import NAMED_EXTRACTORS
 from pipeline.cache import cache_folder
 from pipeline.errors import UserError, refuse_newer_format
@@ -32,6 +32,7 @@ _WHERE_ABSENT = {
     "train": {"stack": False},
 }
 """How an older run behaves, in the picked keys that it lacks."""
+_CONFIG_HEADING = "# Edits take effect when you pass this file to train as --config.\n"
 
 
 class RunState(pydantic.BaseModel):
@@ -91,12 +92,16 @@ class RunFolder:
     def config(self) -> Config:
         return self.state.config
 
-    def trusted_config(self) -> Config:
-        """The config, less a feature extractor given as a folder: that is a program, and whoever made the
-        run chose it.
+    def config_with(self, overrides: Sequence[str]) -> Config:
+        """The config for a later command. A feature extractor in a folder is a program that the run's maker
+        chose, so it is used only if `overrides` name it again.
         """
-        named = self.config.evaluate.extractor in NAMED_EXTRACTORS
-        return self.config if named else self.config.replace({"evaluate.extractor": "auto"})
+        config, extractor = self.config, self.config.evaluate.extractor
+        is_named_again = any(text.startswith("evaluate.extractor") for text in overrides)
+        if extractor not in NAMED_EXTRACTORS and not is_named_again:
+            print(f"Any scores use evaluate.extractor=auto. If you trust {extractor}, name it with --set.")
+            config = config.replace({"evaluate.extractor": "auto"})
+        return load_config(config, overrides=overrides)
 
     def reload(self) -> None:
         self._state = None
@@ -111,13 +116,14 @@ class RunFolder:
 
     def save(self, state: RunState | None = None, **changes: Any) -> None:
         """Stores a new state, or changes to it. Workers other than the chief only remember them."""
+        before = None if state else self.config
         self._state = (state or self.state).model_copy(update=changes)
         if not Cluster.from_environment().is_chief:
             return
         storage.write_text(self.state_file, self._state.model_dump_json(indent=1))
-        storage.write_text(
-            self.config_file, yaml.safe_dump(self.config.model_dump(mode="json"), sort_keys=False)
-        )
+        if self.config != before or not self.config_file.exists():  # otherwise a user's edits stay
+            settings = yaml.safe_dump(self.config.model_dump(mode="json"), sort_keys=False)
+            storage.write_text(self.config_file, _CONFIG_HEADING + settings)
 
     def is_current(self, stage: str, made_from: Any, *outputs: Path) -> bool:
         return self.state.stages.get(stage) == _fingerprint(made_from) and all(map(Path.exists, outputs))

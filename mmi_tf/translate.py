@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
+from mmi_tf.hardware import INFERENCE_PRECISIONS
 from pipeline.errors import exit_on_user_error
 
 
@@ -69,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument(
         "--precision",
-        choices=["float32", "bfloat16", "auto"],
+        choices=INFERENCE_PRECISIONS,
         default="float32",
         help="auto is bfloat16 where the hardware has it: faster and less exact (default: float32)",
     )

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from types import ModuleType
 
+from pipeline.extras import EXTRAS
+
 
 class UserError(Exception):
     """A fault in the input, the config or the machine. Its message is a sentence or two for the user."""
@@ -28,8 +30,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        packages = " ".join(f'"{package}"' for package in EXTRAS[extra])
         raise UserError(
-            f'This needs {module}. In the mmi-tf checkout, run: pip install ".[{extra}]"'
+            f"This needs {module}, from the {extra} extra. Run: pip install {packages}"
         ) from error
 
 

@@ -12,6 +12,8 @@ from typing import IO, Any, NamedTuple
 
 import filelock
 
+from pipeline.errors import UserError, import_extra
+
 join = posixpath.join
 
 _DIGITS = re.compile(r"(\d+)")
@@ -50,16 +52,16 @@ def is_junk(name: str) -> bool:
 
 
 def is_file(path: str) -> bool:
-    return _beam().exists(path) if is_remote(path) else os.path.isfile(path)
+    return _beam(path).exists(path) if is_remote(path) else os.path.isfile(path)
 
 
 def open_to_read(path: str) -> IO[bytes]:
-    return _beam().open(path, compression_type="uncompressed") if is_remote(path) else open(path, "rb")
+    return _beam(path).open(path, compression_type="uncompressed") if is_remote(path) else open(path, "rb")
 
 
 def open_to_write(path: str) -> IO[bytes]:
     if is_remote(path):
-        return _beam().create(path, compression_type="uncompressed")
+        return _beam(path).create(path, compression_type="uncompressed")
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     return open(path, "wb")
 
@@ -77,7 +79,7 @@ def write_bytes(path: str, data: bytes) -> None:
 def checksum(path: str) -> str:
     """A digest of a file's content. A bucket already knows one, so nothing is downloaded."""
     if is_remote(path):
-        return str(_beam().checksum(path))
+        return str(_beam(path).checksum(path))
     digest = hashlib.sha256()
     with open(path, "rb", buffering=0) as file:
         while block := file.read(1 << 17):
@@ -120,7 +122,7 @@ def remove_folder(folder: str) -> None:
     if not is_remote(folder):
         shutil.rmtree(folder, ignore_errors=True)
     elif found := walk(folder):
-        _beam().delete([file.path for file in found])
+        _beam(folder).delete([file.path for file in found])
 
 
 @contextlib.contextmanager
@@ -147,9 +149,17 @@ def staged_folder(folder: str) -> Iterator[str]:
             remove_folder(staging)
 
 
-def _beam() -> Any:
+def _beam(path: str) -> Any:
     from apache_beam.io.filesystems import FileSystems
 
+    if path.startswith("gs://"):
+        import_extra("google.cloud.storage", "gcp")
+    try:
+        FileSystems.get_filesystem(path)
+    except ValueError:
+        raise UserError(
+            f"Can't reach {path}. Give a path on this machine, or one in a gs:// bucket."
+        ) from None
     return FileSystems
 
 
@@ -176,7 +186,7 @@ def _walk_local(folder: str, prefix: str, ancestors: tuple[str, ...]) -> Iterato
 
 
 def _walk_remote(path: str) -> Iterator[File]:
-    for match in _beam().match([f"{path}**"])[0].metadata_list:
+    for match in _beam(path).match([f"{path}**"])[0].metadata_list:
         if match.path != path and not match.path.startswith(f"{path}/"):
             continue
         name = match.path[len(path) + 1 :] or posixpath.basename(path)

@@ -22,6 +22,10 @@ def main(argv: Sequence[str] | None = None) -> None:
 
         from pipeline.prepare import describe, make_records, prepare
 
+        if beam_args:  # checked here too, because a dry run or existing records start no job
+            from pipeline.job.launch import make_options
+
+            make_options(beam_args, arguments.output or "")
         if arguments.dry_run:
             print(describe(config))
         elif any(flag.lower() in ("--dry_run", "--dry_run=true") for flag in beam_args):

@@ -62,7 +62,7 @@ def test_a_finished_run_does_nothing_even_from_its_own_config(run, data, capsys)
     mmi_tf.train_run(None, run, data, SETTINGS)
     mmi_tf.train_run(run / "config.yaml", run)
     assert times(run) == before
-    assert capsys.readouterr().out.count("Training is finished, at 600 steps") == 2
+    assert capsys.readouterr().out.count("Training is finished, at 600 steps. Raise train.steps") == 2
 
 
 def test_a_gate_given_to_a_finished_run_is_stored(run, data):
@@ -110,6 +110,16 @@ def test_another_model_or_split_is_refused(run, data, override, message):
     with pytest.raises(UserError, match=message):
         mmi_tf.train_run(None, run, data, [*SETTINGS, override])
     assert times(run) == before
+
+
+def test_a_stored_request_with_every_factor_spelt_out_goes_on(run, data):
+    state = json.loads((run / "run.json").read_text())
+    factors = {"a": {"condition": 2, "cycle": 1, "through": 1, "game": 1, "distance": None}}
+    state["requested"]["loss"]["domains"] = state["config"]["loss"]["domains"] = factors
+    (run / "run.json").write_text(json.dumps(state))
+    mmi_tf.train_run(None, run, data, [*SETTINGS, "loss.domains.a.condition=2"])
+    with pytest.raises(UserError, match=r"loss\.domains was"):
+        mmi_tf.train_run(None, run, data, [*SETTINGS, "loss.domains.a.cycle=1"])
 
 
 def test_changed_data_is_refused_and_a_copy_is_not(run, data, tmp_path):
@@ -160,10 +170,12 @@ def test_opening_a_run_unpickles_nothing(run, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_stored_extractor_folder_is_not_run_unasked(run):
+def test_a_stored_extractor_folder_is_not_run_unasked(run, capsys):
     folder = RunFolder(run)
     folder.save(config=folder.config.replace({"evaluate.extractor": "./someone-elses"}))
-    assert RunFolder(run).trusted_config().evaluate.extractor == "auto"
+    assert RunFolder(run).config_with([]).evaluate.extractor == "auto"
+    assert "./someone-elses" in capsys.readouterr().out
+    assert RunFolder(run).config_with(["evaluate.extractor=./mine"]).evaluate.extractor == "./mine"
 
 
 def test_evaluate_scores_another_split_and_asks_for_lost_records(run, monkeypatch, tmp_path, capsys):
@@ -218,7 +230,7 @@ def test_a_time_budget_becomes_steps_once(tmp_path, data, capsys, monkeypatch):
     steps = run.config.train.steps
     assert steps == max(int(0.95 * 0.002 * run.state.steps_per_minute), 1)
     mmi_tf.train_run(None, run.path, data, budget)
-    assert f"Training is finished, at {steps} steps" in capsys.readouterr().out
+    assert f"Training is finished, at {steps} steps. Raise train.max_minutes" in capsys.readouterr().out
     # Measuring the speed leaves no trace in the weights.
     counted = mmi_tf.train_run(None, tmp_path / "counted", data, [*QUICK, f"train.steps={steps}"])
     assert_same_arrays(last_checkpoint(run.path), last_checkpoint(counted))

@@ -33,6 +33,8 @@ def test_shipped_configs_load_and_open_with_their_command(path):
         ("train.steps=true", "train.steps: this is not a true-or-false key"),
         ("train.learning_rate=.nan", "train.learning_rate can't be nan"),
         ("loss.pi={left: 0.2}", "pi must sum to 1"),
+        ("loss.adversarial=wasserstein", "needs model.method=stargan"),
+        ("loss={game: 0, beta: 0}", "nothing to learn"),
         ("train.steps", "key=value"),
     ],
 )

@@ -114,6 +114,8 @@ def test_one_domains_factors_leave_the_rest_as_picked():
     records = MemoryRecords([image_domain("a", (64, 64, 1), mean=(230.0,)), label_domain("b", (64, 64))])
     domains = resolve(records, "loss.domains.a.condition=2").config.loss.domains
     assert (domains["a"].condition, domains["a"].distance, domains["b"].through) == (2, "l2", 0.1)
+    assert resolve(records, "loss.domains.b.condition=2").config.loss.domains["b"].through == 0.1
+    assert resolve(records, "loss.domains.b.through=1").config.loss.domains["b"].through == 1
     assert resolve(records, "loss.domains={}").config.loss.domains == {}
 
 

@@ -95,7 +95,7 @@ def workspace(quickstart, tmp_path, monkeypatch):
     Path("runs").mkdir()
     Path("runs/quickstart").symlink_to(quickstart)
     write_pictures(Path("digits"))
-    return {"digits": np.zeros((2, 28, 28, 1), np.uint8)}
+    return {}
 
 
 def follow(page, names):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import mmi_tf
 from mmi_tf import chain
-from mmi_tf.config import Config
+from mmi_tf.config import Config, load_config
 from mmi_tf.run_folder import RunFolder
 from mmi_tf.serving import gate
 from mmi_tf.serving.versions import ModelDir
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 def publish(run: RunFolder, model_dir: ModelDir, config: Config, records_path: str | None = None) -> str:
     """Builds the SavedModel from the run's weights: its own saved_model/ is a program of unknown origin."""
     run.require_weights()
+    if run.config_file.exists() and load_config(run.config_file).gate not in (run.config.gate, config.gate):
+        raise UserError(
+            f"The gate in {run.config_file} is not yet the run's. Give its keys with --set, or first run: "
+            f"mmi-tf train --config {run.config_file} --run-dir {run.path}"
+        )
     records = run.records(records_path) if config.gate.is_set else None
     served = model_dir.served()
     # With the lock, the weights that are scored are the weights that are published.

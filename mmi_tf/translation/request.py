@@ -6,11 +6,11 @@ import io
 
 import numpy as np
 
+from mmi_tf.inputs import require_domain, require_latent
 from mmi_tf.run_folder import RunFolder
 from pipeline.codecs import PictureCodec, codec_for
 from pipeline.errors import UserError
 from pipeline.manifest import Domain
-from pipeline.settings import nearest
 
 LATENT = "latent"
 
@@ -69,11 +69,7 @@ def make_request(
     names = [sources] if sources in domains else [name.strip() for name in sources.split(",")]
     to_latent = target == LATENT and target not in domains
     for name in names if to_latent else [*names, target]:
-        if name not in domains:
-            raise UserError(
-                f"The model has no domain '{name}'. Did you mean '{nearest(name, domains)}'? "
-                f"It has: {', '.join(domains)}."
-            )
+        require_domain(name, domains)
     if len(set(names)) < len(names):
         raise UserError("--from names a domain twice.")
     if to_latent and samples:
@@ -85,8 +81,8 @@ def make_request(
         "Translating a domain into itself": target in names,
     }
     for action, is_asked in needs_latent.items():
-        if is_asked and (method := run.config.model.method) != "mmi_ali":
-            raise UserError(f"{action} needs a shared latent, which {method} does not have.")
+        if is_asked:
+            require_latent(action, run.config.model.method)
     domain = domains.get(target)
     return Request(
         sources=tuple(domains[name] for name in names),

@@ -11,7 +11,7 @@ from apache_beam.options import pipeline_options
 from threadpoolctl import threadpool_limits
 
 from pipeline import files
-from pipeline.errors import UserError
+from pipeline.errors import UserError, import_extra
 from pipeline.job.graph import WriteRecords, user_message
 from pipeline.plan import Plan
 from pipeline.settings import nearest
@@ -51,6 +51,8 @@ def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.Pipe
     standard = options.view_as(pipeline_options.StandardOptions)
     runner = standard.runner or "DirectRunner"
     standard.runner = _RUNNERS.get(runner.lower().removesuffix("runner"), runner)
+    if "dask" in standard.runner:
+        import_extra("distributed", "dask")
     _refuse_unknown_flags(options, standard.runner)
     if not any(flag.startswith("--direct_num_workers") for flag in beam_args):
         threads = min(os.cpu_count() or 1, _MAX_LOCAL_THREADS)
@@ -70,7 +72,10 @@ def make_options(beam_args: Sequence[str], folder: str) -> pipeline_options.Pipe
             not setup.extra_packages
             and not options.view_as(pipeline_options.WorkerOptions).sdk_container_image
         ):
-            raise UserError("Dataflow's workers need the code. Pass --setup_file with mmi-tf's setup.py.")
+            raise UserError(
+                "Dataflow's workers need the code. Pass --setup_file with mmi-tf's setup.py, "
+                "--extra_package with its wheel, or an --sdk_container_image that has it."
+            )
     return options
 
 

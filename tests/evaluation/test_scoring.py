@@ -202,7 +202,7 @@ def test_a_missing_extra_costs_one_score(mixtures, monkeypatch):
     metrics = score(mixtures, copy)
     assert "wasserstein" in metrics["mean"]
     assert "geometry_score" not in metrics["mean"]
-    assert says(metrics["missing"], ".[topology]")
+    assert says(metrics["missing"], 'pip install "gudhi')
     assert says(metrics["findings"], "miss some modes")
 
 

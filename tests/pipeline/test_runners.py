@@ -1,5 +1,6 @@
 import shutil
 import socket
+import sys
 from pathlib import Path
 
 import apache_beam as beam
@@ -112,3 +113,30 @@ def test_the_dataflow_job_builds_offline_with_the_code_and_without_the_data(buck
     staged = [each.role_payload for place in graph.environments.values() for each in place.dependencies]
     assert any(b"workflow.tar.gz" in name for name in staged)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("absent", "flags", "message"),
+    [
+        ("google.cloud.storage", ["--output=gs://bucket/out"], 'pip install "apache-beam[gcp]"'),
+        ("distributed", ["--runner=DaskRunner"], 'pip install "dask[distributed]'),
+    ],
+)
+def test_a_missing_extra_is_named(bucket, root, monkeypatch, capsys, absent, flags, message):
+    monkeypatch.setitem(sys.modules, absent, None)
+    with pytest.raises(SystemExit):
+        main([f"--data={root}", *flags])
+    assert message in capsys.readouterr().err
+
+
+def test_an_unknown_scheme_is_a_clear_error():
+    with pytest.raises(UserError, match="Can't reach nowhere://data"):
+        files.walk("nowhere://data")
+
+
+@pytest.mark.parametrize("flags", [[], ["--dry-run"]])
+def test_a_misspelt_flag_is_refused_when_no_job_would_run(root, capsys, flags):
+    main([f"--data={root}"])
+    with pytest.raises(SystemExit):
+        main([f"--data={root}", "--ouptut=records", *flags])
+    assert "Did you mean --output?" in capsys.readouterr().err

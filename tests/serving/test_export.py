@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 import mmi_tf
-from mmi_tf import export, storage
+from mmi_tf import evaluate, export, storage
 from mmi_tf.run_folder import RunFolder
 from mmi_tf.serving.schema import read_schema
 from mmi_tf.serving.versions import ModelDir
@@ -62,6 +63,17 @@ def write_stand_in(folder):
     (folder / "variables").mkdir(parents=True)
     for name in ("saved_model.pb", "variables/variables.index"):
         (folder / name).write_text(name)
+
+
+def test_a_gate_written_into_the_runs_config_file_is_not_passed_over(trained, tmp_path, capsys):
+    run = shutil.copytree(trained, tmp_path / "run")
+    settings = yaml.safe_load((run / "config.yaml").read_text()) | {"gate": {"thresholds": {"r2": 1}}}
+    (run / "config.yaml").write_text(yaml.safe_dump(settings))
+    evaluate.main([str(run), "--set=evaluate.split=validation"])
+    assert "is not yet the run's" in refusal(capsys, run, tmp_path / "models")
+    mmi_tf.train_run(run / "config.yaml", run)
+    assert "failed the gate" in refusal(capsys, run, tmp_path / "models")
+    assert not versions(tmp_path / "models")
 
 
 def test_versions_count_up_from_the_weights_alone(untrained, tmp_path):
