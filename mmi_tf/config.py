@@ -40,8 +40,8 @@ class ModelConfig(Section):
     outer_kernel: PositiveInt | None = None
     """The side of a ResNet's first and last kernels. The paper's is 7."""
     copy_path: bool | None = None
-    """Carry the input's pixels past a ResNet, which then paints only what must change. For pictures of one
-    shape. Not in the paper."""
+    """Carry the input's pixels past a ResNet, which then paints only what must change. For images of one
+    size, grey and RGB or with equal channels. Not in the paper."""
     soft_gate: bool | None = None
     """With `copy_path`, blur its gate, so that it picks regions and can't draw single pixels."""
     pretrained_encoder: bool | None = None

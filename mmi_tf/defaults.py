@@ -136,7 +136,10 @@ def check_fit(config: Config, manifest: Manifest) -> None:
             "loss.anchor and loss.contrast need MMI-ALI, on domains of one kind, shape, type and encoder."
         )
     if config.model.copy_path and not recipes.can_copy(config.model.method, manifest.domains):
-        raise UserError("model.copy_path needs images of one shape in every domain, and not cross_aligned.")
+        raise UserError(
+            "model.copy_path needs images of one size in every domain, grey and RGB or with equal channels, "
+            "and not cross_aligned."
+        )
     if config.train.stack and not _can_stack(config, manifest):
         raise UserError(
             "train.stack needs MMI-ALI on tables of one width, with one distance and without model.extends."

@@ -1,6 +1,5 @@
 """Adding domains to a trained model (`model.extends`), as a new run."""
 
-from mmi_tf import recipes
 from mmi_tf.config import Config
 from mmi_tf.run_folder import RunFolder
 from pipeline.errors import UserError
@@ -26,10 +25,11 @@ def base_run(config: Config, manifest: Manifest) -> RunFolder | None:
         for field in _FIXED_FIELDS:
             if getattr(old, field) != getattr(domains[old.name], field):
                 raise UserError(f"Domain '{old.name}' has another {field} than it had in {base.path}.")
-    if base.config.model.copy_path and not recipes.are_alike(manifest.domains):
+    shapes = {(old.kind, old.shape) for old in base.state.domains}
+    if base.config.model.copy_path and any((new.kind, new.shape) not in shapes for new in manifest.domains):
         raise UserError(
-            f"{base.path} has model.copy_path, so a new domain must be images of the same shape. "
-            "For others, train it again with model.copy_path=false."
+            f"{base.path} has model.copy_path, so a new domain must be images of the same shape as an old "
+            "one. For others, train it again with model.copy_path=false."
         )
     if len(domains) == len(base.state.domains):
         raise UserError(f"The data has no domain that {base.path} lacks, so there is nothing to add.")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pipeline.colour import are_convertible
 from pipeline.manifest import Domain
 
 FEW_PICTURES = 2000
@@ -79,7 +80,8 @@ def share_a_space(domains: tuple[Domain, ...]) -> bool:
 
 
 def can_copy(method: str, domains: tuple[Domain, ...]) -> bool:
-    return method != "cross_aligned" and domains[0].kind == "image" and are_alike(domains)
+    images = all(domain.kind == "image" for domain in domains)
+    return method != "cross_aligned" and images and are_convertible(*(domain.shape for domain in domains))
 
 
 def recipe_for(situation: Situation) -> Recipe:
@@ -139,7 +141,12 @@ _RIVALS_ON_TINY_PAIRS: dict[str, dict[str, float]] = {
 def _photographs(situation: Situation) -> Recipe:
     domains, on_gpu = situation.domains, situation.has_gpu
     few = min(domain.counts["train"] for domain in domains) < FEW_PICTURES
-    copies = can_copy(situation.method, domains) and situation.copy_path is not False
+    copies = situation.copy_path
+    if copies is None:
+        # A grey sketch keeps none of a colour photograph's pixels.
+        copies = can_copy(situation.method, domains) and (
+            are_alike(domains) or not any(map(_is_mostly_blank, domains))
+        )
     is_scene = min(domains[0].shape[:2]) >= SMALLEST_SCENE and any(d.kind == "image" for d in domains)
     values = {
         "model.filters": 64 if on_gpu else 16,
@@ -178,9 +185,13 @@ def _domain_weights(domain: Domain, domains: tuple[Domain, ...]) -> dict[str, An
     if domain.kind == "label_map":
         return weights | {"through": 0.1}
     # L1 fits each pixel's median. In a sketch that is the paper, where tanh is flat and learning stops.
+    return weights | ({"distance": "l2"} if _is_mostly_blank(domain) else {})
+
+
+def _is_mostly_blank(domain: Domain) -> bool:
     black, white = domain.value_range or (0, 255)
     brightness = (np.mean(domain.mean) - black) / (white - black)
-    return weights | ({"distance": "l2"} if min(brightness, 1 - brightness) < MOSTLY_BLANK else {})
+    return bool(min(brightness, 1 - brightness) < MOSTLY_BLANK)
 
 
 def _is_embedding(domain: Domain) -> bool:

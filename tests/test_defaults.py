@@ -80,11 +80,11 @@ def test_a_sketch_gets_a_distance_that_does_not_leave_it_blank():
     assert (loss.distance, list(loss.domains), loss.domains["sketch"].distance) == ("l1", ["sketch"], "l2")
 
 
-def test_only_images_of_one_shape_get_the_copy_path():
+def test_only_images_of_one_size_get_the_copy_path():
     labelled = MemoryRecords([PHOTOS[0], label_domain("b", (64, 64))])
     assert resolve(MemoryRecords(PHOTOS)).config.model.copy_path
     assert not resolve(labelled).config.model.copy_path
-    with pytest.raises(UserError, match="images of one shape"):
+    with pytest.raises(UserError, match="images of one size"):
         defaults.check_fit(load_config(None, overrides=["model.copy_path=true"]), labelled.manifest)
 
 
@@ -101,6 +101,15 @@ def test_a_tiny_domain_beside_large_ones_has_less_say():
     ]
     weights = resolve(MemoryRecords(domains)).config.loss.domains
     assert (list(weights), weights["b"].game) == (["b"], 0.2)
+
+
+@pytest.mark.parametrize(
+    ("channels", "mean", "copies"), [(1, 120.0, True), (1, 230.0, False), (4, 120.0, False)]
+)
+def test_grey_photographs_beside_colour_get_the_copy_path_and_sketches_do_not(channels, mean, copies):
+    colour = image_domain("a", (64, 64, 3), mean=(120.0,) * 3)
+    other = image_domain("b", (64, 64, channels), mean=(mean,) * channels)
+    assert resolve(MemoryRecords([colour, other])).config.model.copy_path == copies
 
 
 def test_without_the_copy_path_the_cycle_is_stronger():

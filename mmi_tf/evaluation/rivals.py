@@ -20,8 +20,9 @@ class Rivals:
     def outputs(self, source: Kind, target: Kind) -> Iterator[tuple[str, np.ndarray]]:
         """One rival at a time, to bound memory."""
         inputs = self._sample.examples[source.domain.name]
-        if target.can_hold(source.domain):
-            yield "copy", target.scale(inputs)
+        if (copies := target.copies(inputs, source)) is not None:
+            yield "copy", copies
+        del copies
         yield from target.unpaired_rivals(source.domain, source.scale(inputs), self._typical).items()
         if not self.describe(source, target):
             return

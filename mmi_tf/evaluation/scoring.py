@@ -135,7 +135,7 @@ class _DirectionScorer:
         for name, guesses in self._rivals.outputs(source, target):
             rivals[name] = self._score_outputs(guesses, source, target, name in target.learned_rivals)
             del guesses  # Before the next rival's are made: those of a wide table are large.
-        if "copy" in rivals:
+        if "copy" in rivals and target.can_hold(source.domain):
             rivals["copy"]["cycle_mse"] = 0.0  # By definition; shown so that a low cycle error fools nobody.
         return {name: scores for name, scores in rivals.items() if scores}
 

@@ -29,10 +29,9 @@ def find_symptoms(outputs: np.ndarray, source: Kind, target: Kind, sample: Score
     symptoms = []
     if variance(target.flatten(outputs)) < COLLAPSED_BELOW * variance(target.flatten(real)):
         symptoms.append("collapsed")
-    if target.can_hold(source.domain):
-        copies = target.scale(inputs)
-        if target.error(outputs, copies) < COPIES_BELOW * target.error(real, copies):
-            symptoms.append("copies")
+    copies = target.copies(inputs, source)
+    if copies is not None and target.error(outputs, copies) < COPIES_BELOW * target.error(real, copies):
+        symptoms.append("copies")
     if target.has_brightness and (is_paired or source.has_brightness):
         reference = real if is_paired else source.scale(inputs)
         if reference.shape[:3] == outputs.shape[:3] and _correlation(outputs, reference) < INVERTED_BELOW:

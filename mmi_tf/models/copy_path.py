@@ -10,19 +10,22 @@ import tensorflow as tf
 
 from mmi_tf.kinds import Kind
 from mmi_tf.kinds.image import ImageKind
+from pipeline.colour import with_channels
 
 GAIN = 2.0
 """Lets the gate and the paint reach their extremes while the last layer's weights are still small."""
 
 
-def pixels_of(sample: tf.Tensor, source: Kind) -> tf.Tensor:
+def pixels_of(sample: tf.Tensor, source: Kind, channels: int) -> tf.Tensor:
     """On a scale that all domains share, so that a copied pixel keeps its colour."""
-    return cast(ImageKind, source).to_levels(sample)
+    return with_channels(cast(ImageKind, source).to_levels(sample), channels)
 
 
 def paint_over(pixels: tf.Tensor, outputs: tf.Tensor, target: Kind) -> tf.Tensor:
-    """The target's logits, from a decoder's `outputs`: its own logits, then the gate's."""
-    paint = pixels_of(target.activate(GAIN * outputs[..., :-1]), target)
+    """The target's logits, from a decoder's `outputs`: its own logits first, and the gate's last."""
+    channels = target.shape[-1]
+    pixels = with_channels(pixels, channels)
+    paint = pixels_of(target.activate(GAIN * outputs[..., :channels]), target, channels)
     cover = tf.sigmoid(GAIN * outputs[..., -1:])
     return cast(ImageKind, target).logits_of(pixels + cover * (paint - pixels))
 

@@ -33,7 +33,7 @@ class PairGenerators(Translator):
         outputs = run(self.generators[f"generator/{source}_to_{target}"], sample)
         if not self.copies:
             return outputs
-        return self.paint_over(copy_path.pixels_of(sample, kind), outputs, target)
+        return self.paint_over(copy_path.pixels_of(sample, kind, self.copied_channels), outputs, target)
 
     def networks(self) -> dict[str, keras.Layer]:
         return dict(self.generators)

@@ -40,7 +40,7 @@ class Ensemble(Translator):
         code = run(self.encoders[domain], sample)
         if not self.copies:
             return code
-        pixels = copy_path.pixels_of(sample, self.kinds[domain])
+        pixels = copy_path.pixels_of(sample, self.kinds[domain], self.copied_channels)
         return tf.concat([code, tf.nn.space_to_depth(pixels, self.backbone.size_multiple)], -1)
 
     def decode(self, latent: tf.Tensor, domain: int) -> tf.Tensor:

@@ -45,7 +45,11 @@ class StarGenerator(Translator):
         return self.logits(outputs, self.pixels(sample, source), target)
 
     def pixels(self, sample: tf.Tensor, source: int) -> tf.Tensor:
-        return copy_path.pixels_of(sample, self.kinds[source]) if self.copies else sample
+        """`sample` may be padded."""
+        if not self.copies:
+            return sample
+        kind = self.kinds[source]
+        return copy_path.pixels_of(sample[..., : kind.shape[-1]], kind, self.copied_channels)
 
     def logits(self, outputs: tf.Tensor, pixels: tf.Tensor, target: int) -> tf.Tensor:
         if self.copies:

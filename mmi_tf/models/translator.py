@@ -32,6 +32,7 @@ class Translator(keras.Layer):
         self.backbone = backbone
         self.copies = bool(backbone.config.copy_path)
         """Whether the input's pixels pass beside the networks: see `copy_path`."""
+        self.copied_channels = self.copies * max(kind.shape[-1] for kind in kinds)
         self.imagenet = StoredImagenet() if backbone.config.pretrained_encoder else None
         self.built = True
 
@@ -72,7 +73,7 @@ class Translator(keras.Layer):
     def latent_shape(self, shape: Shape) -> Shape:
         """The backbone's code, then any copied pixels, folded to its size."""
         *size, code = self.backbone.latent_shape(shape)
-        return (*size, code + self.copies * self.backbone.size_multiple**2 * shape[-1])
+        return (*size, code + self.backbone.size_multiple**2 * self.copied_channels)
 
     def smallest_input(self, shape: Shape) -> Shape:
         """A shape that is cheap to build weights on. Convolutions don't mind a picture's size."""

@@ -4,8 +4,8 @@ import tensorflow as tf
 
 from mmi_tf.serving import image_headers as headers
 from pipeline.codecs.picture_files import MAX_PIXELS
+from pipeline.colour import LUMA
 
-LUMA = (0.299, 0.587, 0.114)
 AS_TENSOR = "Decode it and send it as a tensor."
 
 

@@ -10,12 +10,11 @@ import numpy as np
 
 from pipeline.codecs import picture_files
 from pipeline.codecs.base import PictureCodec, form_of, spread
+from pipeline.colour import LUMA
 from pipeline.errors import UserError
 from pipeline.manifest import Domain
 from pipeline.sample import Sample, dense
 from pipeline.statistics import MAX_BYTE_LINES, Form, Moments, Statistics
-
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 class ImageCodec(PictureCodec):
@@ -36,7 +35,7 @@ class ImageCodec(PictureCodec):
             black, scale = _depth_change(dtype, domain.dtype, domain.value_range or (0, 255))
             values = values * np.float32(scale) + np.float32(black)
         if channels != wanted:
-            values = values.repeat(3, axis=2) if channels == 1 else (values @ _LUMA)[..., None]
+            values = values.repeat(3, axis=2) if channels == 1 else (values @ LUMA)[..., None]
         return picture_files.cast(values, domain.dtype)
 
     def measure(self, samples: Sequence[Sample]) -> Statistics:

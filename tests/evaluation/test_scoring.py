@@ -49,6 +49,16 @@ def test_a_perfect_model_gets_perfect_scores(corners):
     assert all(words in summary(metrics) for words in ("left to right", "rival: ridge", "SSIM", "classifier"))
 
 
+def test_grey_and_colour_are_scored_beside_a_converted_copy():
+    grey = np.random.default_rng(0).integers(0, 256, (30, 12, 12, 1), np.uint8)
+    records = MemoryRecords({"grey": grey, "colour": grey.repeat(3, -1)}, (20, 0, 10), "image")
+    metrics = score(records, lambda x, _, to: x[..., [0] * records.domain(to).shape[-1]] // 2)
+    for direction in metrics["directions"].values():
+        assert direction["rivals"]["copy"]["ssim"] == pytest.approx(1)
+        assert "cycle_mse" not in direction["rivals"]["copy"]
+    assert says(metrics["findings"], "copying the input does better")
+
+
 def test_a_copying_model_scores_as_the_copy_rival_does(corners):
     metrics = score(corners, copy)
     assert metrics["mean"]["rivals"]["copy"].items() <= metrics["mean"].items()

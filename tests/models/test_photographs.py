@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from PIL import Image
 
 import mmi_tf
 from mmi_tf import storage
@@ -31,8 +32,8 @@ def dark_and_light(dtype="uint8"):
 
 def close_gates(translator):
     for weight in translator.weights:
-        if weight.shape == (4,):  # the last layers' biases: three colours and the gate
-            weight.assign([0, 0, 0, -100])
+        if weight.shape in ((2,), (4,)):  # the last layers' biases: the colours, then the gate
+            weight.assign([0] * (weight.shape[0] - 1) + [-100])
 
 
 @pytest.mark.parametrize("method", ["mmi_ali", "cyclegan", "stargan"])
@@ -56,6 +57,21 @@ def test_a_closed_gate_copies_every_pixel_exactly(tmp_path, method, dtype):
     if method == "mmi_ali":
         np.testing.assert_array_equal(model.decode(model.encode(pictures, "a"), "b"), pictures)
         np.testing.assert_array_equal(model.vary({"a": pictures}, "b", 1)[0], pictures)
+
+
+@pytest.mark.parametrize("method", ["mmi_ali", "cyclegan", "stargan"])
+def test_a_closed_gate_converts_between_grey_and_colour(tmp_path, method):
+    domains = [image_domain("grey", (24, 28, 1)), dark_and_light()[1]]
+    settings = [*COPYING, f"model.method={method}"]
+    assert np.isfinite(list(build(domains, *settings).train_step(paired_batch(domains)).values())).all()
+    model = mmi_tf.load(make_run(tmp_path, domains, settings).path)
+    close_gates(model.translator)
+    grey, colour = (random_examples(domain, 1) for domain in domains)
+    np.testing.assert_array_equal(model.translate(grey, "grey", "b"), grey.repeat(3, -1))
+    by_pillow = np.array(Image.fromarray(colour[0]).convert("L"), int)
+    np.testing.assert_allclose(model.translate(colour, "b", "grey")[0, ..., 0], by_pillow, atol=1)
+    if method == "mmi_ali":
+        np.testing.assert_array_equal(model.decode(model.encode(grey, "grey"), "grey"), grey)
 
 
 def test_an_open_gate_shows_only_the_paint():

@@ -1,5 +1,6 @@
 import shutil
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
@@ -140,3 +141,11 @@ def test_a_misspelt_flag_is_refused_when_no_job_would_run(root, capsys, flags):
     with pytest.raises(SystemExit):
         main([f"--data={root}", "--ouptut=records", *flags])
     assert "Did you mean --output?" in capsys.readouterr().err
+
+
+def test_beam_does_not_warn_of_the_missing_gcp_extra():
+    script = "import sys; sys.modules['apitools'] = None; import pipeline.job.launch"
+    assert (
+        b"apitools"
+        not in subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr
+    )

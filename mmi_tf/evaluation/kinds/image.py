@@ -14,6 +14,7 @@ from mmi_tf.evaluation.metrics.kid import kid
 from mmi_tf.evaluation.metrics.squared_error import mse, psnr
 from mmi_tf.evaluation.metrics.ssim import ssim
 from mmi_tf.evaluation.units import unit_pixels
+from pipeline.colour import are_convertible, with_channels
 from pipeline.manifest import Domain
 from pipeline.record_format import NO_LABEL
 
@@ -27,6 +28,13 @@ class ImageKind(Kind):
 
     def nearest_valid(self, predictions: np.ndarray) -> np.ndarray:
         return np.clip(predictions, 0, 1)
+
+    def copies(self, inputs: np.ndarray, source: Kind) -> np.ndarray | None:
+        if self.can_hold(source.domain):
+            return self.scale(inputs)
+        if isinstance(source, ImageKind) and are_convertible(source.domain.shape, self.domain.shape):
+            return with_channels(source.scale(inputs), self.domain.shape[-1])
+        return None
 
     def score_pairs(self, outputs: np.ndarray, partners: np.ndarray, config: EvaluateConfig) -> Scores:
         return {
