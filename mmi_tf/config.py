@@ -47,6 +47,8 @@ class ModelConfig(Section):
     pretrained_encoder: bool | None = None
     """Let a ResNet's encoders also read images through the frozen network of `pretrained_critic`. The run
     keeps a copy (11 MB). Not in the paper."""
+    pretrained_zoom: Annotated[int, Field(ge=1, le=4)] | None = None
+    """How many times `pretrained_encoder` enlarges a picture first, for finer features at a higher cost."""
     pretrained_critic: bool | None = None
     """Let a ResNet's critics also judge through a frozen ImageNet network, from Hugging Face (47 MB). Not in
     the paper."""

@@ -16,6 +16,7 @@ MOSTLY_BLANK = 0.25
 LEARNT_BY_HEART, SMALL_SHARE = 200, 0.25
 SMALLEST_SCENE = 64
 """Below this side, ImageNet's features recognise little."""
+IMAGENET_SIDE = 224
 TINY_AREA, SMALL_AREA = 32 * 32, 80 * 80
 
 
@@ -50,6 +51,7 @@ COMMON = {
     "model.copy_path": False,
     "model.soft_gate": False,
     "model.pretrained_encoder": False,
+    "model.pretrained_zoom": 1,
     "model.pretrained_critic": False,
     "model.latent_noise": 0.0,
     "loss.adversarial": "least_squares",
@@ -173,6 +175,9 @@ def _photographs(situation: Situation) -> Recipe:
         "train.crop_and_flip": True,
         "train.augment": few,
     }
+    has_labels = situation.pairs and any(domain.kind == "label_map" for domain in domains)
+    if is_scene and has_labels and min(domains[0].shape[:2]) <= IMAGENET_SIDE // 2:
+        values["model.pretrained_zoom"] = 2  # or a car is smaller than one cell of the features
     return Recipe("photographs" + (", few of them" * few) + (" on a GPU" if on_gpu else " on a CPU"), values)
 
 

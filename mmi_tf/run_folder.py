@@ -27,6 +27,7 @@ _WHERE_ABSENT = {
         "copy_path": False,
         "soft_gate": False,
         "pretrained_encoder": False,
+        "pretrained_zoom": 1,
         "pretrained_critic": False,
     },
     "train": {"stack": False},

@@ -112,6 +112,13 @@ def test_grey_photographs_beside_colour_get_the_copy_path_and_sketches_do_not(ch
     assert resolve(MemoryRecords([colour, other])).config.model.copy_path == copies
 
 
+@pytest.mark.parametrize(("side", "pairs", "zoom"), [(64, 1, 2), (64, 0, 1), (128, 1, 1)])
+def test_small_pictures_with_labels_to_learn_get_finer_features(side, pairs, zoom):
+    records = MemoryRecords([image_domain("a", (side, side, 3)), label_domain("b", (side, side))], ALL_PAIRED)
+    config = resolve(records, "model.backbone=resnet", f"data.paired_fraction={pairs}").config
+    assert config.model.pretrained_zoom == zoom
+
+
 def test_without_the_copy_path_the_cycle_is_stronger():
     with_path, without = (
         resolve(MemoryRecords(PHOTOS), *keys).config for keys in ([], ["model.copy_path=false"])

@@ -45,22 +45,36 @@ class WithImagenetFeatures(keras.Layer):
     """Adds the features of a sample's first `channels` to the `filters` maps between `stem` and `blocks`."""
 
     def __init__(
-        self, stem: Operation, blocks: Operation, units: Units, channels: int, filters: int, dtype: str
+        self,
+        stem: Operation,
+        blocks: Operation,
+        units: Units,
+        channels: int,
+        zoom: int,
+        filters: int,
+        dtype: str,
     ) -> None:
         super().__init__(dtype=dtype)
         self.stem = stem
         self.blocks = blocks
         self.units = units
         self.channels = channels
+        self.zoom = zoom
         # Last, so that the other weights have the places that `model.common_start` finds in a plain encoder.
         self.projections = [keras.layers.Conv2D(filters, 1, dtype=dtype) for _ in range(2)]
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         maps = self.stem(x)
-        size = maps.shape[1:3] if maps.shape[1:3].is_fully_defined() else tf.shape(maps)[1:3]
-        features = imagenet_features(x[..., : self.channels], self.units)
+        pictures = x[..., : self.channels]
+        if self.zoom > 1:
+            pictures = tf.cast(tf.image.resize(tf.cast(pictures, tf.float32), _size(x, self.zoom)), x.dtype)
+        features = imagenet_features(pictures, self.units)
         for project, level in zip(self.projections, features, strict=True):
             # A cycle's gradient would teach the decoders to steer frozen features with faint marks.
-            enlarged = tf.image.resize(tf.cast(project(tf.stop_gradient(level)), tf.float32), size)
+            enlarged = tf.image.resize(tf.cast(project(tf.stop_gradient(level)), tf.float32), _size(maps))
             maps += GAIN * tf.cast(enlarged, maps.dtype)
         return self.blocks(maps)
+
+
+def _size(pictures: tf.Tensor, times: int = 1) -> list[int | tf.Tensor]:
+    return [times * (pictures.shape[axis] or tf.shape(pictures)[axis]) for axis in (1, 2)]

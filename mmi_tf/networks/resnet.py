@@ -34,7 +34,8 @@ class ResnetBackbone(Backbone):
 
     def pretrained_encoder(self, shape: Shape, units: Units, channels: int) -> keras.Layer:
         stem, blocks = self.chain(*self._stem()), self.chain(*self._encoder_blocks())
-        return WithImagenetFeatures(stem, blocks, units, channels, self.latent_shape(shape)[-1], self.policy)
+        zoom, filters = picked(self.config.pretrained_zoom), self.latent_shape(shape)[-1]
+        return WithImagenetFeatures(stem, blocks, units, channels, zoom, filters, self.policy)
 
     def decoder(self, shape: Shape) -> keras.Layer:
         return self.chain(

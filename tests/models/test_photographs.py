@@ -11,7 +11,7 @@ from mmi_tf.kinds import kind_of
 from mmi_tf.models import copy_path
 from mmi_tf.models.augment import JITTER, jitter
 from mmi_tf.models.draws import Draws
-from mmi_tf.networks import imagenet_features
+from mmi_tf.networks import imagenet_features, pretrained_encoder
 from mmi_tf.networks.pretrained_critic import PretrainedCritic
 from mmi_tf.networks.pretrained_encoder import StoredImagenet, WithImagenetFeatures
 from mmi_tf.serving.saved_model import write_saved_model
@@ -123,10 +123,20 @@ def test_stargan_shows_grey_to_the_pretrained_features_as_grey():
     np.testing.assert_array_equal(translator.pad(tf.ones([1, 1, 1, 1])), [[[[1, 1, 1, 0]]]])
 
 
+def test_zoom_gives_finer_features_and_the_same_latent(monkeypatch):
+    seen, real = [], pretrained_encoder.imagenet_features
+    monkeypatch.setattr(
+        pretrained_encoder, "imagenet_features", lambda x, units: seen.append(x) or real(x, units)
+    )
+    translator = build(dark_and_light(), *COPYING, *PRETRAINED, "model.pretrained_zoom=2").translator
+    assert translator.encode(tf.zeros([1, 24, 28, 3]), 0).shape[1:3] == (6, 7)
+    assert seen[-1].shape == (1, 48, 56, 3)
+
+
 def test_a_pretrained_encoder_loads_and_exports_without_hugging_face(tmp_path, monkeypatch):
-    domains = dark_and_light()
-    trained = build(domains, *COPYING, *PRETRAINED)
-    run = make_run(tmp_path / "run", domains, [*COPYING, *PRETRAINED])
+    domains, settings = dark_and_light(), [*COPYING, *PRETRAINED, "model.pretrained_zoom=2"]
+    trained = build(domains, *settings)
+    run = make_run(tmp_path / "run", domains, settings)
     storage.write_arrays(
         run.weights_file, {name: w.numpy() for name, w in trained.translator.named_weights().items()}
     )
