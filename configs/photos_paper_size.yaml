@@ -30,4 +30,5 @@ train:
   adam_betas: [0.5, 0.999]
   average_decay: 0
   augment: false
+  zoom_pairs: false
   pairs: all

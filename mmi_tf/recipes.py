@@ -68,6 +68,7 @@ COMMON = {
     "train.weight_decay": 0.0,
     "train.input_noise": {},
     "train.crop_and_flip": False,
+    "train.zoom_pairs": False,
     "train.augment": False,
 }
 _WITHOUT_PRIOR = {"loss.gamma": 1.0, "loss.latent_cycle": 0.0, "loss.cross_cycle": 0.0}
@@ -176,8 +177,10 @@ def _photographs(situation: Situation) -> Recipe:
         "train.augment": few,
     }
     has_labels = situation.pairs and any(domain.kind == "label_map" for domain in domains)
-    if is_scene and has_labels and min(domains[0].shape[:2]) <= IMAGENET_SIDE // 2:
-        values["model.pretrained_zoom"] = 2  # or a car is smaller than one cell of the features
+    if is_scene and has_labels:
+        values["train.zoom_pairs"] = situation.pairs < MANY_PAIRS
+        if min(domains[0].shape[:2]) <= IMAGENET_SIDE // 2:
+            values["model.pretrained_zoom"] = 2  # or a car is smaller than one cell of the features
     return Recipe("photographs" + (", few of them" * few) + (" on a GPU" if on_gpu else " on a CPU"), values)
 
 

@@ -30,7 +30,7 @@ _WHERE_ABSENT = {
         "pretrained_zoom": 1,
         "pretrained_critic": False,
     },
-    "train": {"stack": False},
+    "train": {"stack": False, "zoom_pairs": False},
 }
 """How an older run behaves, in the picked keys that it lacks."""
 _CONFIG_HEADING = "# Edits take effect when you pass this file to train as --config.\n"

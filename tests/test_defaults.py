@@ -116,7 +116,7 @@ def test_grey_photographs_beside_colour_get_the_copy_path_and_sketches_do_not(ch
 def test_small_pictures_with_labels_to_learn_get_finer_features(side, pairs, zoom):
     records = MemoryRecords([image_domain("a", (side, side, 3)), label_domain("b", (side, side))], ALL_PAIRED)
     config = resolve(records, "model.backbone=resnet", f"data.paired_fraction={pairs}").config
-    assert config.model.pretrained_zoom == zoom
+    assert (config.model.pretrained_zoom, config.train.zoom_pairs) == (zoom, bool(pairs))
 
 
 def test_without_the_copy_path_the_cycle_is_stronger():

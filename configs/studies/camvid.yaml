@@ -13,6 +13,12 @@ axes:
     mmi_ali: {}
     cyclegan: {model.method: cyclegan}
     stargan: {model.method: stargan}
+    stargan_paper:
+      model.method: stargan
+      loss.adversarial: wasserstein
+      loss.data_cycle: 10
+      loss.domains: {}
+      train.learning_rate: 0.0001
     pairs_alone:
       loss.game: 0
       loss.data_cycle: 0
@@ -21,7 +27,9 @@ axes:
       loss.identity: 0
 skip:
   - {pairs: [none], method: [pairs_alone]}
+  - {pairs: [none, all], method: [stargan_paper]}
 notes:
+  - stargan_paper has the losses, weights and learning rate of StarGAN's paper.
   - pairs_alone is MMI-ALI's networks without critics or cycles.
   - The paper used Cityscapes, HED for the sketches and other Inception weights. Here the sketches come from a
     classical edge detector, and the FIDs compare only with each other.

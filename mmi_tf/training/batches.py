@@ -5,6 +5,7 @@ import functools
 import math
 
 import numpy as np
+import scipy.ndimage
 import tensorflow as tf
 
 from mmi_tf.config import Config, picked
@@ -15,6 +16,8 @@ from pipeline.records import Records
 CHUNK_BYTES = 4 * 2**20
 MAX_CHUNK_STEPS = 200
 MINED_FINAL_TRUST = 0.3
+SMALLEST_WINDOW = 0.55
+"""With `train.zoom_pairs`, as a share of each side."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,6 +55,16 @@ def training_shape(domain: Domain, config: Config, size_multiple: int) -> tuple[
     return (
         *(int(side * share) // size_multiple * size_multiple for side in domain.shape[:2]),
         domain.shape[2],
+    )
+
+
+def zoomed(picture: np.ndarray, view: np.ndarray, shape: tuple[int, ...], blends: bool) -> np.ndarray:
+    """A window of `picture`, resampled to `shape`. `view` is as in `BatchReader._read`."""
+    window = (SMALLEST_WINDOW + (1 - SMALLEST_WINDOW) * view[3:]) * picture.shape[:2]
+    stride = window / shape[:2]
+    first_centre = view[:2] * (picture.shape[:2] - window) + (stride - 1) / 2
+    return scipy.ndimage.affine_transform(
+        picture, np.diag([*stride, 1]), [*first_centre, 0], shape, order=int(blends), mode="nearest"
     )
 
 
@@ -121,6 +134,8 @@ class BatchReader:
             return Batch(singles)
         tuples, is_mined = map(mine, self._draw_tuples(chunk * length, length))
         views = mine(random.random((length, 3)))  # shared, so that partners get the same crop and flip
+        if self.config.train.zoom_pairs and self.config.train.crop_and_flip:
+            views = np.c_[views, mine(random.random((length, 2)))]
         steps = mine(chunk * self.chunk_steps + np.arange(length) // self.batch_size)
         trust = 1 - is_mined * (1 - MINED_FINAL_TRUST) * steps / total_steps
         # An absent domain's place is filled with its first row, which the loss gives no weight.
@@ -141,7 +156,9 @@ class BatchReader:
         return tuples, is_mined
 
     def _read(self, index: int, rows: np.ndarray, views: np.ndarray) -> np.ndarray:
-        """`views` is three numbers in [0, 1) a row: the crop's top and left, and whether to flip."""
+        """`views` is numbers in [0, 1) for each row: the crop's top and left, whether to flip, and to zoom,
+        the window's height and width.
+        """
         domain, shape = self.domains[index], self.shapes[index]
         if domain.fit == "crop" and len(shape) == 3:
             examples = self.records.read(domain.name, "train", rows, views[:, :2])
@@ -152,8 +169,10 @@ class BatchReader:
         corners = (views[:, :2] * (np.subtract(domain.shape[:2], shape[:2]) + 1)).astype(int)
         flips = (views[:, 2] < 0.5) & bool(self.config.train.crop_and_flip)
         crops = [
-            x[top : top + shape[0], left : left + shape[1]]
-            for x, (top, left) in zip(examples, corners, strict=True)
+            zoomed(x, view, shape, blends=domain.kind == "image")
+            if len(view) > 3
+            else x[top : top + shape[0], left : left + shape[1]]
+            for x, view, (top, left) in zip(examples, views, corners, strict=True)
         ]
         return np.stack([crop[:, ::-1] if flip else crop for crop, flip in zip(crops, flips, strict=True)])
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mmi_tf.training.batches import MINED_FINAL_TRUST, BatchReader, Pairing, Shuffler
-from tests.support import MemoryRecords, image_domain, random_examples, resolved, vector_domain
+from tests.support import MemoryRecords, image_domain, label_domain, random_examples, resolved, vector_domain
 
 NONE = np.empty((0, 2), int)
 
@@ -76,3 +76,19 @@ def test_partners_get_the_same_crop_and_flip():
     np.testing.assert_array_equal(*batch.tuples)
     assert len(np.unique(batch.tuples[0].reshape(20, -1), axis=0)) > 10
     assert not np.array_equal(*batch.singles)
+
+
+def test_zoomed_partners_stay_aligned_and_labels_are_not_blended():
+    domains = [image_domain("a", (32, 48, 1)), label_domain("b", (32, 48))]
+    squares = (np.indices((32, 48)) // 8).sum(0) % 2
+    labels = (2 * squares).astype(np.uint8)[None, ..., None].repeat(32, 0)
+    records = MemoryRecords(domains, [[0, 0]], {"a": 100 * labels, "b": labels})
+    config = resolved(records, ["model.backbone=resnet", "train.batch_size=4", "train.zoom_pairs=true"])
+    batch = stream(BatchReader(records, Pairing(np.array([[0, 0]]), NONE), config, 4), 0, 5)
+    pictures, maps = batch.tuples
+    assert set(np.unique(maps)) == set(np.unique(batch.singles[0]) // 100) == {0, 2}
+    assert len(np.unique(pictures)) > 50
+    assert np.mean((pictures > 100) == (maps == 2)) > 0.99
+    borders_in_a_row = np.count_nonzero(np.diff(maps[:, :, 0, :, 0]), -1)
+    assert borders_in_a_row.min() == 3
+    assert borders_in_a_row.max() >= 5
