@@ -157,7 +157,7 @@ class TrainConfig(Section):
     crop_and_flip: bool | None = None
     """Randomly crop and mirror pictures, partners alike. ResNet only."""
     zoom_pairs: bool | None = None
-    """With `crop_and_flip`, cut tuples from windows of varied size and shape. Few labels then teach more."""
+    """With `crop_and_flip`, cut half the tuples from windows of varied size, to make few labels go far."""
     augment: bool | None = None
     """Show the critics pictures with differentiable colour changes and cut-outs. Helps small domains."""
     pairs: Literal["sampled", "all"] = "sampled"

@@ -16,6 +16,8 @@ from pipeline.records import Records
 CHUNK_BYTES = 4 * 2**20
 MAX_CHUNK_STEPS = 200
 MINED_FINAL_TRUST = 0.3
+ZOOMED_SHARE = 0.5
+"""Resampling blurs. If every tuple were blurred, an encoder would learn nothing about sharp sketches."""
 SMALLEST_WINDOW = 0.55
 """With `train.zoom_pairs`, as a share of each side."""
 
@@ -60,7 +62,7 @@ def training_shape(domain: Domain, config: Config, size_multiple: int) -> tuple[
 
 def zoomed(picture: np.ndarray, view: np.ndarray, shape: tuple[int, ...], blends: bool) -> np.ndarray:
     """A window of `picture`, resampled to `shape`. `view` is as in `BatchReader._read`."""
-    window = (SMALLEST_WINDOW + (1 - SMALLEST_WINDOW) * view[3:]) * picture.shape[:2]
+    window = (SMALLEST_WINDOW + (1 - SMALLEST_WINDOW) * view[4:]) * picture.shape[:2]
     stride = window / shape[:2]
     first_centre = view[:2] * (picture.shape[:2] - window) + (stride - 1) / 2
     return scipy.ndimage.affine_transform(
@@ -135,7 +137,7 @@ class BatchReader:
         tuples, is_mined = map(mine, self._draw_tuples(chunk * length, length))
         views = mine(random.random((length, 3)))  # shared, so that partners get the same crop and flip
         if self.config.train.zoom_pairs and self.config.train.crop_and_flip:
-            views = np.c_[views, mine(random.random((length, 2)))]
+            views = np.c_[views, mine(random.random((length, 3)))]
         steps = mine(chunk * self.chunk_steps + np.arange(length) // self.batch_size)
         trust = 1 - is_mined * (1 - MINED_FINAL_TRUST) * steps / total_steps
         # An absent domain's place is filled with its first row, which the loss gives no weight.
@@ -156,8 +158,8 @@ class BatchReader:
         return tuples, is_mined
 
     def _read(self, index: int, rows: np.ndarray, views: np.ndarray) -> np.ndarray:
-        """`views` is numbers in [0, 1) for each row: the crop's top and left, whether to flip, and to zoom,
-        the window's height and width.
+        """`views` is numbers in [0, 1) for each row: the crop's top and left, and whether to flip. With
+        `train.zoom_pairs`, also whether to zoom, and the window's height and width.
         """
         domain, shape = self.domains[index], self.shapes[index]
         if domain.fit == "crop" and len(shape) == 3:
@@ -170,7 +172,7 @@ class BatchReader:
         flips = (views[:, 2] < 0.5) & bool(self.config.train.crop_and_flip)
         crops = [
             zoomed(x, view, shape, blends=domain.kind == "image")
-            if len(view) > 3
+            if len(view) > 3 and view[3] < ZOOMED_SHARE
             else x[top : top + shape[0], left : left + shape[1]]
             for x, view, (top, left) in zip(examples, views, corners, strict=True)
         ]

@@ -87,8 +87,8 @@ def test_zoomed_partners_stay_aligned_and_labels_are_not_blended():
     batch = stream(BatchReader(records, Pairing(np.array([[0, 0]]), NONE), config, 4), 0, 5)
     pictures, maps = batch.tuples
     assert set(np.unique(maps)) == set(np.unique(batch.singles[0]) // 100) == {0, 2}
-    assert len(np.unique(pictures)) > 50
+    is_sharp = (pictures % 200 == 0).all((2, 3, 4))
+    assert 0.2 < is_sharp.mean() < 0.8
     assert np.mean((pictures > 100) == (maps == 2)) > 0.99
-    borders_in_a_row = np.count_nonzero(np.diff(maps[:, :, 0, :, 0]), -1)
-    assert borders_in_a_row.min() == 3
-    assert borders_in_a_row.max() >= 5
+    sides = {side for row in maps[:, :, 0].reshape(20, -1) for side in np.diff(np.flatnonzero(np.diff(row)))}
+    assert min(sides) <= 8 < 10 <= max(sides)
