@@ -50,8 +50,24 @@ def test_a_short_run_learns_and_leaves_every_artifact(finished, data):
     )
 
 
-def test_sampled_tuples_look_like_the_data_and_belong_together(finished, data):
-    drawn, real = mmi_tf.load(finished).sample(2000), {name: np.load(data / f"{name}.npy") for name in "ab"}
+@pytest.fixture
+def crashed(tmp_path, data, monkeypatch):
+    """A run that ends with no chance to tidy up, some steps after a checkpoint."""
+
+    def crash(guard, logs):
+        if guard.step > 450:
+            raise MemoryError
+
+    monkeypatch.setattr("mmi_tf.training.callbacks.DivergenceGuard.after_steps", crash)
+    with pytest.raises(MemoryError):
+        mmi_tf.train_run(None, tmp_path / "run", data, SETTINGS)
+    return tmp_path / "run"
+
+
+@pytest.mark.parametrize("ending", ["finished", "crashed"])
+def test_sampled_tuples_look_like_the_data_and_belong_together(request, ending, data):
+    drawn = mmi_tf.load(request.getfixturevalue(ending)).sample(2000)
+    real = {name: np.load(data / f"{name}.npy") for name in "ab"}
     np.testing.assert_allclose(drawn["a"].std(0), real["a"].std(0), rtol=0.2)
     correlations = [np.corrcoef(each["a"], each["b"], rowvar=False) for each in (drawn, real)]
     np.testing.assert_allclose(*correlations, atol=0.15)

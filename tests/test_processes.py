@@ -73,7 +73,7 @@ def test_signals_and_kills_in_every_stage_lose_nothing(data, tmp_path, undisturb
         (signal_inside("pipeline.record_format:shard_name", signal.SIGKILL, 3), -signal.SIGKILL, None),
         (after_step(7, signal.SIGINT), 130, 7),
         (after_step(6, signal.SIGTERM), -signal.SIGTERM, 13),
-        (signal_inside("mmi_tf.storage:np.savez", signal.SIGKILL, 3), -signal.SIGKILL, 15),
+        (signal_inside("mmi_tf.storage:np.savez", signal.SIGKILL, 4), -signal.SIGKILL, 15),
         (
             signal_inside("mmi_tf.serving.saved_model:tf.saved_model.save", signal.SIGKILL),
             -signal.SIGKILL,

@@ -4,7 +4,6 @@ import json
 import signal
 import threading
 import time
-from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -17,6 +16,7 @@ from mmi_tf.run_folder import RunFolder
 from mmi_tf.training.checkpoints import Checkpoints
 from mmi_tf.training.devices import Devices
 from mmi_tf.training.divergence import Diverged
+from mmi_tf.training.snapshot import Snapshot
 
 CHECKPOINT_SECONDS = 120
 LOSS_POINTS = 200
@@ -91,10 +91,10 @@ class ProgressBar(StepCallback):
 class Logger(StepCallback):
     """Writes each loss term, and a picture of fixed examples, for TensorBoard and the report."""
 
-    def __init__(self, run: RunFolder, draw: Callable[[], np.ndarray | None]) -> None:
+    def __init__(self, run: RunFolder, snapshot: Snapshot) -> None:
         super().__init__()
         self.run = run
-        self.draw = draw
+        self.snapshot = snapshot
 
     def on_train_begin(self, logs: Any = None) -> None:
         super().on_train_begin()
@@ -108,7 +108,7 @@ class Logger(StepCallback):
         with self.writer.as_default(self.step):
             for name, value in logs.items():
                 tf.summary.scalar(f"loss/{name}", value)
-            if self.reached(self.total / PICTURE_POINTS) and (grid := self.draw()) is not None:
+            if self.reached(self.total / PICTURE_POINTS) and (grid := self.snapshot.draw()) is not None:
                 tf.summary.image("directions", grid[None])
 
     def save(self) -> None:
@@ -119,11 +119,12 @@ class Logger(StepCallback):
 class Saver(StepCallback):
     """Saves at intervals, at the end, and before a signal to stop takes effect."""
 
-    def __init__(self, run: RunFolder, devices: Devices, logger: Logger) -> None:
+    def __init__(self, run: RunFolder, devices: Devices, logger: Logger, snapshot: Snapshot) -> None:
         super().__init__()
         self.run = run
         self.devices = devices
         self.logger = logger
+        self.snapshot = snapshot
         self.signal = 0
         self.handlers: dict[int, Any] = {}
 
@@ -144,7 +145,7 @@ class Saver(StepCallback):
         if self.devices.is_chief and (received or overdue or self.reached(interval or self.total)):
             self.logger.save()
             Checkpoints(self.run.checkpoints).save(self.model.state())
-            storage.write_arrays(self.run.weights_file, self.model.averaged_weights())
+            self.snapshot.save()
             self.saved_at = time.monotonic()
 
     def restore_handlers(self) -> None:

@@ -2,14 +2,11 @@
 
 import numpy as np
 import tensorflow as tf
-from threadpoolctl import threadpool_limits
 
 from mmi_tf import continuation, cross_validation, defaults, extension, storage
 from mmi_tf.cluster import Cluster
 from mmi_tf.config import Config, picked
-from mmi_tf.fitted_prior import MAX_LATENTS, Prior
 from mmi_tf.hardware import fastest_precision, has_gpu
-from mmi_tf.inference import TrainedModel
 from mmi_tf.networks import imagenet_features
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.training.batches import Pairing
@@ -52,20 +49,7 @@ def _train(run: RunFolder, records: Records, requested: Config, devices: Devices
     opening = f"Resuming from step {done} of" if done else "Training for"
     print(f"{opening} {steps} steps on {where}.", flush=True)
     with run.stage("train", steps):
-        trainer.train(steps, with_weights=lambda: _fit_prior(run, records))
-
-
-def _fit_prior(run: RunFolder, records: Records) -> None:
-    model = TrainedModel.from_run(run)
-    if model.prior is None:
-        return
-    latents = []
-    for domain in records.manifest.domains:
-        rows = np.arange(min(domain.counts["train"], max(MAX_LATENTS // len(model.domains), 1)))
-        for piece in np.array_split(rows, len(rows) // 256 + 1):
-            latents.append(model.encode(records.read(domain.name, "train", piece), domain.name))
-    with threadpool_limits(1):
-        storage.write_arrays(run.prior_file, Prior.fit(np.concatenate(latents))._asdict())
+        trainer.train(steps)
 
 
 def _start(run: RunFolder, records: Records, requested: Config, devices: Devices) -> None:

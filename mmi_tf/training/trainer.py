@@ -1,12 +1,11 @@
 """The training stage, top to bottom."""
 
 import contextlib
-import functools
 import math
 import signal
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import keras
 import numpy as np
@@ -14,8 +13,6 @@ import tensorflow as tf
 
 from mmi_tf import storage
 from mmi_tf.config import picked
-from mmi_tf.evaluation.pictures import direction_grid
-from mmi_tf.inference import TrainedModel
 from mmi_tf.models import make_model, make_translator
 from mmi_tf.models.adversarial import AdversarialModel
 from mmi_tf.models.translator import Translator
@@ -24,14 +21,13 @@ from mmi_tf.training.batches import BatchReader, Pairing
 from mmi_tf.training.callbacks import DivergenceGuard, Logger, ProgressBar, Saver
 from mmi_tf.training.checkpoints import Checkpoints
 from mmi_tf.training.devices import Devices
+from mmi_tf.training.snapshot import Snapshot
 from pipeline.errors import UserError
-from pipeline.manifest import Split
 from pipeline.records import Records
 
 STEPS_PER_CALL = 50
 SMALL_BATCH_NUMBERS = 50_000
 SPEED_TRIAL_SECONDS, LONGEST_SPEED_TRIAL = 4, 20
-GRID_EXAMPLES = 6
 
 
 def steps_per_call(run: RunFolder) -> int:
@@ -56,9 +52,9 @@ def without_op_fusion() -> Iterator[None]:
 class Trainer:
     def __init__(self, run: RunFolder, records: Records, pairing: Pairing, devices: Devices) -> None:
         self.run = run
-        self.records = records
         self.devices = devices
         self.model = self._build_model()
+        self.snapshot = Snapshot(run, records, self.model)
         self.reader = BatchReader(records, pairing, run.config, self.model.translator.backbone.size_multiple)
 
     def restore(self) -> int:
@@ -101,25 +97,22 @@ class Trainer:
                 times.append((time.perf_counter(), step))
         return times
 
-    def train(self, total_steps: int, with_weights: Callable[[], None] = lambda: None) -> None:
-        """The chief calls `with_weights` once they are saved, at the end or before a signal takes effect."""
+    def train(self, total_steps: int) -> None:
         start = int(self.model.step.numpy())
         self.model.total_steps.assign(total_steps)
         stopped_by = None
         if start < total_steps:
             stopped_by = self._fit(start, total_steps)
         elif self.devices.is_chief:  # stopped between its last checkpoint and its weights
-            storage.write_arrays(self.run.weights_file, self.model.averaged_weights())
-        if self.devices.is_chief:
-            with_weights()
+            self.snapshot.save()
         if stopped_by:
             signal.raise_signal(stopped_by)
             raise SystemExit(128 + stopped_by)  # the signal was being ignored
 
     def _fit(self, start: int, stop: int) -> int | None:
         """Gives the signal that stopped it, if any."""
-        logger, bar = Logger(self.run, self._grid_drawer()), ProgressBar()
-        saver = Saver(self.run, self.devices, logger)
+        logger, bar = Logger(self.run, self.snapshot), ProgressBar()
+        saver = Saver(self.run, self.devices, logger, self.snapshot)
         callbacks = [DivergenceGuard(), *([logger, bar] if self.devices.is_chief else []), saver]
         try:
             with without_op_fusion(), self._reporting_errors(), warnings.catch_warnings():
@@ -181,21 +174,3 @@ class Trainer:
         return self.devices.strategy.distribute_datasets_from_function(
             lambda context: self.reader.dataset(start, stop, context)
         )
-
-    def _grid_drawer(self) -> Callable[[], np.ndarray | None]:
-        if not self.devices.is_chief or not self.run.config.evaluate.show_examples:
-            return lambda: None
-        preview = functools.cache(lambda: TrainedModel(self.run.state))  # the first step need not wait for it
-        examples = {}
-        for domain in self.records.manifest.domains:
-            split: Split = "validation" if domain.counts["validation"] else "train"
-            count = GRID_EXAMPLES if len(domain.shape) == 3 else 256
-            examples[domain.name] = self.records.read(
-                domain.name, split, np.arange(min(count, domain.counts[split]))
-            )
-
-        def draw() -> np.ndarray | None:
-            preview().set_weights(self.model.averaged_weights(), self.run.path)
-            return direction_grid(preview(), examples)
-
-        return draw
