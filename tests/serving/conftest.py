@@ -24,6 +24,10 @@ MODELS = {
         [image_domain("colour", (24, 24, 3), fit="crop"), image_domain("grey", (24, 24, 1), fit="crop")],
         [*RESNET, "data.fit=crop"],
     ),
+    "painting": (
+        [image_domain("colour", (24, 24, 3)), image_domain("grey", (24, 24, 1))],
+        [*RESNET, "model.copy_path=false"],
+    ),
     "cyclegan": ([vector_domain("a"), vector_domain("b", 2)], ["model.method=cyclegan"]),
     "stargan": ([vector_domain("a"), vector_domain("b", 2)], ["model.method=stargan"]),
 }
