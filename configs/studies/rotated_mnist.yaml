@@ -31,11 +31,15 @@ axes:
       train.pairs: all
     cyclegan: {model.method: cyclegan}
     stargan: {model.method: stargan}
+    cyclegan_narrow: {model.method: cyclegan, model.latent_size: 10, loss.data_cycle: 10, loss.identity: 0}
+    stargan_narrow: {model.method: stargan, model.latent_size: 10, loss.data_cycle: 10, loss.identity: 0}
 skip:
-  - {pairs: [1%, 5%, 10%], method: [narrow_latent]}
+  - {pairs: [1%, 5%, 10%], method: [narrow_latent, cyclegan_narrow, stargan_narrow]}
+  - {pairs: [none], method: [cyclegan, stargan]}
   - {pairs: [5%, 10%], method: [paper_settings]}
 notes:
   - narrow_latent is MMI-ALI tuned for IS without pairs. Its latent holds a digit's class and little more.
+  - Without pairs the rivals' defaults copy the input, so they get that narrow bottleneck and no identity term.
   - paper_settings is MMI-ALI with the vanilla loss, L1 and all pairs of domains, and none of our additions.
   - Digits are turned upright for the classifier, so only the paper's IS into upright digits compares with ours.
 tables:
