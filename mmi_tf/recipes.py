@@ -13,6 +13,7 @@ MANY_PAIRS = 1000
 FEW_COLUMNS = 8
 EMBEDDING_COLUMNS = 64
 MOSTLY_BLANK = 0.25
+SIMILAR_BRIGHTNESS = 0.1
 LEARNT_BY_HEART, SMALL_SHARE = 200, 0.25
 SMALLEST_SCENE = 64
 """Below this side, ImageNet's features recognise little."""
@@ -128,8 +129,13 @@ def _small_pictures(situation: Situation) -> Recipe:
         "train.batch_size": 32,
         "train.steps": 2000,
     }
-    if situation.pairs and all(math.prod(domain.shape[:2]) <= TINY_AREA for domain in situation.domains):
-        values |= _RIVALS_ON_TINY_PAIRS.get(situation.method, {})
+    domains = situation.domains
+    if all(math.prod(domain.shape[:2]) <= TINY_AREA for domain in domains):
+        if situation.pairs:
+            values |= _RIVALS_ON_TINY_PAIRS.get(situation.method, {})
+        elif situation.method == "mmi_ali" and _look_alike(domains):
+            # With least squares and L2 the critics win outright, and the outputs are scribbles.
+            values |= {"loss.adversarial": "vanilla", "loss.distance": "l1"}
     return Recipe("pictures with a vector latent", values)
 
 
@@ -196,10 +202,19 @@ def _domain_weights(domain: Domain, domains: tuple[Domain, ...]) -> dict[str, An
     return weights | ({"distance": "l2"} if _is_mostly_blank(domain) else {})
 
 
-def _is_mostly_blank(domain: Domain) -> bool:
+def _brightness(domain: Domain) -> float:
     black, white = domain.value_range or (0, 255)
-    brightness = (np.mean(domain.mean) - black) / (white - black)
-    return bool(min(brightness, 1 - brightness) < MOSTLY_BLANK)
+    return float((np.mean(domain.mean) - black) / (white - black))
+
+
+def _is_mostly_blank(domain: Domain) -> bool:
+    return min(_brightness(domain), 1 - _brightness(domain)) < MOSTLY_BLANK
+
+
+def _look_alike(domains: tuple[Domain, ...]) -> bool:
+    """Images of one shape and about one brightness, so that none is a sketch of the others."""
+    images = are_alike(domains) and domains[0].kind == "image"
+    return images and bool(np.ptp([_brightness(domain) for domain in domains]) < SIMILAR_BRIGHTNESS)
 
 
 def _is_embedding(domain: Domain) -> bool:

@@ -61,6 +61,16 @@ def test_only_the_smallest_networks_get_a_rate_that_turns_larger_ones_blank(meth
     assert resolve(records, f"model.method={method}").config.train.learning_rate == rate
 
 
+@pytest.mark.parametrize(
+    ("pairs", "mean", "losses"),
+    [(0, 35.0, ("vanilla", "l1")), (0, 230.0, ("least_squares", "l2")), (1, 35.0, ("least_squares", "l2"))],
+)
+def test_unpaired_small_pictures_that_look_alike_get_the_losses_that_align_them(pairs, mean, losses):
+    records = MemoryRecords([image_domain("a", mean=(30.0,)), image_domain("b", mean=(mean,))], ALL_PAIRED)
+    loss = resolve(records, f"data.paired_fraction={pairs}").config.loss
+    assert (loss.adversarial, loss.distance) == losses
+
+
 def test_an_inferred_batch_rounds_up_to_the_replicas_and_a_given_one_must_divide():
     assert resolve(MemoryRecords(PHOTOS), replicas=3).config.train.batch_size == 3
     with pytest.raises(UserError, match="does not divide among 3"):

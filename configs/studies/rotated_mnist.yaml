@@ -12,12 +12,6 @@ axes:
     none: {data.paired_fraction: 0}
   method:
     mmi_ali: {}
-    narrow_latent:
-      model.latent_size: 10
-      loss.data_cycle: 10
-      loss.cross_cycle: 1
-      loss.identity: 10
-      train.learning_rate: 0.003
     paper_settings:
       loss.adversarial: vanilla
       loss.distance: l1
@@ -34,12 +28,11 @@ axes:
     cyclegan_narrow: {model.method: cyclegan, model.latent_size: 10, loss.data_cycle: 10, loss.identity: 0}
     stargan_narrow: {model.method: stargan, model.latent_size: 10, loss.data_cycle: 10, loss.identity: 0}
 skip:
-  - {pairs: [1%, 5%, 10%], method: [narrow_latent, cyclegan_narrow, stargan_narrow]}
+  - {pairs: [1%, 5%, 10%], method: [cyclegan_narrow, stargan_narrow]}
   - {pairs: [none], method: [cyclegan, stargan]}
   - {pairs: [5%, 10%], method: [paper_settings]}
 notes:
-  - narrow_latent is MMI-ALI tuned for IS without pairs. Its latent holds a digit's class and little more.
-  - Without pairs the rivals' defaults copy the input, so they get that narrow bottleneck and no identity term.
+  - Without pairs the rivals' defaults copy the input, so they get a narrow bottleneck and no identity term.
   - paper_settings is MMI-ALI with the vanilla loss, L1 and all pairs of domains, and none of our additions.
   - Digits are turned upright for the classifier, so only the paper's IS into upright digits compares with ours.
 tables:
