@@ -118,7 +118,7 @@ def _for_the_data(situation: Situation) -> Recipe:
 
 
 def _small_pictures(situation: Situation) -> Recipe:
-    values = {
+    values: dict[str, Any] = {
         "loss.condition": 100.0,
         "loss.data_cycle": 100.0,
         "loss.latent_cycle": 1.0,
