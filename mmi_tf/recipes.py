@@ -174,7 +174,7 @@ def _photographs(situation: Situation) -> Recipe:
         "loss.data_cycle": 2.0 if copies else 5.0,
         "loss.identity": 0.0 if situation.pairs else 0.5 if copies else 2.0,
         "loss.real_pair_gradient": False,
-        "loss.domains": {d.name: weights for d in domains if (weights := _domain_weights(d, domains))},
+        "loss.domains": {d.name: weights for d in domains if (weights := _domain_weights(d, situation))},
         "train.batch_size": 2 if math.prod(domains[0].shape[:2]) <= SMALL_AREA else 1,
         "train.learning_rate": 2e-4 if on_gpu else 1e-3 if situation.pairs else 6e-4,
         "train.critic_learning_rate": 2e-4 if on_gpu else 5e-4,
@@ -190,13 +190,15 @@ def _photographs(situation: Situation) -> Recipe:
     return Recipe("photographs" + (", few of them" * few) + (" on a GPU" if on_gpu else " on a CPU"), values)
 
 
-def _domain_weights(domain: Domain, domains: tuple[Domain, ...]) -> dict[str, Any]:
+def _domain_weights(domain: Domain, situation: Situation) -> dict[str, Any]:
     weights: dict[str, Any] = {}
-    share = domain.counts["train"] / max(other.counts["train"] for other in domains)
+    share = domain.counts["train"] / max(other.counts["train"] for other in situation.domains)
     if domain.counts["train"] < LEARNT_BY_HEART and share < SMALL_SHARE:
         # Its critic always wins, and its few translations would teach the other critics the wrong faults.
         weights["game"] = round(math.sqrt(share), 2)
     if domain.kind == "label_map":
+        if situation.all_paired:
+            weights["condition"] = 5.0  # or the critic buys likely maps with wrong pixels
         return weights | {"through": 0.1}
     # L1 fits each pixel's median. In a sketch that is the paper, where tanh is flat and learning stops.
     return weights | ({"distance": "l2"} if _is_mostly_blank(domain) else {})

@@ -129,6 +129,13 @@ def test_small_pictures_with_labels_to_learn_get_finer_features(side, pairs, zoo
     assert (config.model.pretrained_zoom, config.train.zoom_pairs) == (zoom, bool(pairs))
 
 
+@pytest.mark.parametrize(("pairs", "factor"), [(1, 5), (0.5, 1)])
+def test_labels_count_for_more_where_every_picture_has_them(pairs, factor):
+    records = MemoryRecords([image_domain("a", (64, 64, 3)), label_domain("b", (64, 64))], ALL_PAIRED)
+    config = resolve(records, "model.backbone=resnet", f"data.paired_fraction={pairs}").config
+    assert config.loss.domains["b"].condition == factor
+
+
 def test_without_the_copy_path_the_cycle_is_stronger():
     with_path, without = (
         resolve(MemoryRecords(PHOTOS), *keys).config for keys in ([], ["model.copy_path=false"])
