@@ -137,6 +137,9 @@ class TrainConfig(Section):
     """How long to train. Raising it, or the `max_minutes` that ended the run, continues a finished run."""
     max_minutes: PositiveFloat | None = None
     """A time budget, turned into steps once from the measured speed. `steps` caps it."""
+    follow_clock: bool = False
+    """Keep correcting those steps, so that training takes `max_minutes` even if the machine's speed drifts.
+    No number of `steps` then repeats the run exactly. Studies set it."""
     batch_size: PositiveInt | None = None
     """Examples from each domain in a step, over all replicas."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0

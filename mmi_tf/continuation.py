@@ -9,7 +9,8 @@ from pipeline.records import Records
 BUDGET_FOR_STEPS = 0.95
 """The rest of a time budget is left for checkpoints and pictures."""
 # These don't change what a step does. The data section is compared through the records that it gives.
-_FREE_KEYS = ("train.steps", "train.max_minutes", "train.checkpoint_every", "evaluate.", "gate.", "data.")
+_LENGTH_KEYS = ("train.steps", "train.max_minutes", "train.follow_clock")
+_FREE_KEYS = (*_LENGTH_KEYS, "train.checkpoint_every", "evaluate.", "gate.", "data.")
 
 
 def _is_free(key: str) -> bool:
@@ -54,14 +55,17 @@ def wanted_steps(state: RunState, config: Config) -> int | None:
     if state.steps_per_minute is None:
         return None
     affordable = max(int(BUDGET_FOR_STEPS * train.max_minutes * state.steps_per_minute), 1)
-    return min(affordable, train.steps or state.useful_steps or affordable)
+    return min(affordable, most_steps(state, config) or affordable)
+
+
+def most_steps(state: RunState, config: Config) -> int | None:
+    """What caps a time budget, if anything does."""
+    return config.train.steps or state.useful_steps
 
 
 def limiting_key(state: RunState, config: Config) -> str:
     """What to raise for more steps."""
-    by_time = config.train.max_minutes and wanted_steps(state, config) != (
-        config.train.steps or state.useful_steps
-    )
+    by_time = config.train.max_minutes and wanted_steps(state, config) != most_steps(state, config)
     return "train.max_minutes" if by_time else "train.steps"
 
 

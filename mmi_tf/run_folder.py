@@ -132,10 +132,15 @@ class RunFolder:
     @contextlib.contextmanager
     def stage(self, stage: str, made_from: Any) -> Iterator[None]:
         """Marks a stage as stale while its outputs are written, and as current afterwards."""
-        others = {name: mark for name, mark in self.state.stages.items() if name != stage}
-        self.save(stages=others)
+        self.mark_stale(stage)
         yield
-        self.save(stages={**others, stage: _fingerprint(made_from)})
+        self.mark_current(stage, made_from)
+
+    def mark_stale(self, stage: str) -> None:
+        self.save(stages={name: mark for name, mark in self.state.stages.items() if name != stage})
+
+    def mark_current(self, stage: str, made_from: Any) -> None:
+        self.save(stages={**self.state.stages, stage: _fingerprint(made_from)})
 
     def require_weights(self) -> None:
         if self.state and not self.weights_file.exists():

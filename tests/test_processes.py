@@ -142,9 +142,11 @@ from pipeline import backend
 backend.start()
 from mmi_tf.training.trainer import Trainer
 train = Trainer.train
-def train_and_report(self, steps, **options):
-    train(self, steps, **options)
-    print("weights", hashlib.sha256(b"".join(w.numpy().tobytes() for w in self.model.weights)).hexdigest())
+def train_and_report(*arguments):
+    steps = train(*arguments)
+    weights = arguments[0].model.weights
+    print("weights", hashlib.sha256(b"".join(w.numpy().tobytes() for w in weights)).hexdigest())
+    return steps
 Trainer.train = train_and_report
 """
     forbid_writes = "from mmi_tf import storage\nstorage.replacing = None\n"

@@ -27,14 +27,14 @@ class Job(NamedTuple):
 def plan(study: Study, output: Path, data: str | None = None, overrides: Sequence[str] = ()) -> list[Job]:
     """Seed by seed, so that the first pass already fills every cell."""
     base = read_settings(study.config, None, ())
+    budget = {"train.steps": None, "train.max_minutes": study.minutes, "train.follow_clock": True}
     jobs = []
     for seed in study.seeds:
-        budget = {"train.steps": None, "train.max_minutes": study.minutes, "train.seed": seed}
         for variants in study.combinations():
             settings = copy.deepcopy(base)
             chosen = [axis[variant] for axis, variant in zip(study.axes.values(), variants, strict=True)]
             try:
-                for changes in (budget, study.set, *chosen):
+                for changes in (budget, {"train.seed": seed}, study.set, *chosen):
                     for key, value in changes.items():
                         assign(settings, key, copy.deepcopy(value))
                 config = load_config(settings, data, overrides)

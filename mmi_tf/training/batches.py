@@ -93,8 +93,12 @@ class BatchReader:
         self.failure: Exception | None = None
         """What stopped the reading. tf.data passes on only its text."""
 
-    def dataset(self, start: int, stop: int, context: tf.distribute.InputContext) -> tf.data.Dataset:
-        """This worker's replicas' batches, in turn, for steps `start` up to `stop`."""
+    def dataset(
+        self, start: int, stop: int, context: tf.distribute.InputContext, planned: int | None = None
+    ) -> tf.data.Dataset:
+        """This worker's replicas' batches, in turn, for steps `start` up to `stop`. Trust in mined tuples
+        fades until then, or until step `planned`.
+        """
         rows = context.get_per_replica_batch_size(self.batch_size)
         local_rows = self.batch_size // context.num_input_pipelines
         local = slice(context.input_pipeline_id * local_rows, (context.input_pipeline_id + 1) * local_rows)
@@ -103,7 +107,7 @@ class BatchReader:
 
         def read(chunk: int) -> list[np.ndarray]:
             try:
-                arrays = tf.nest.flatten(self.read_chunk(chunk, local, stop))
+                arrays = tf.nest.flatten(self.read_chunk(chunk, local, planned or stop))
             except Exception as error:
                 self.failure = error
                 raise StopIteration from None  # tf.data ends the stream, and logs no traceback
@@ -139,7 +143,7 @@ class BatchReader:
         if self.config.train.zoom_pairs and self.config.train.crop_and_flip:
             views = np.c_[views, mine(random.random((length, 3)))]
         steps = mine(chunk * self.chunk_steps + np.arange(length) // self.batch_size)
-        trust = 1 - is_mined * (1 - MINED_FINAL_TRUST) * steps / total_steps
+        trust = 1 - is_mined * (1 - MINED_FINAL_TRUST) * np.minimum(steps, total_steps) / total_steps
         # An absent domain's place is filled with its first row, which the loss gives no weight.
         partners = tuple(self._read(i, np.maximum(rows, 0), views) for i, rows in enumerate(tuples.T))
         return Batch(singles, partners, (tuples >= 0).astype(np.float32), trust.astype(np.float32))

@@ -32,6 +32,7 @@ class StepCallback(keras.callbacks.Callback):
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.previous_step, self.step = self.step, int(self.model.step.numpy())
+        self.total = int(self.model.total_steps.numpy())  # a pacer may have moved it
         self.after_steps({name: float(np.squeeze(value)) for name, value in logs.items()})
 
     def after_steps(self, logs: dict[str, float]) -> None:
@@ -75,7 +76,7 @@ class ProgressBar(StepCallback):
 
     def after_steps(self, logs: dict[str, float]) -> None:
         losses = f"loss {logs['total']:.3f}, critic {logs['critic']:.3f}"
-        self.bar.update(self.task, completed=self.step, description=losses)
+        self.bar.update(self.task, total=self.total, completed=self.step, description=losses)
         if not self.bar.console.is_terminal and self.reached(self.total / 10):
             left = self.bar.tasks[0].time_remaining
             print(

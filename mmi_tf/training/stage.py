@@ -11,6 +11,7 @@ from mmi_tf.networks import imagenet_features
 from mmi_tf.run_folder import RunFolder, RunState
 from mmi_tf.training.batches import Pairing
 from mmi_tf.training.devices import Devices, find_devices
+from mmi_tf.training.pacer import Pacer
 from mmi_tf.training.trainer import Trainer
 from pipeline.errors import UserError
 from pipeline.records import Records
@@ -48,8 +49,11 @@ def _train(run: RunFolder, records: Records, requested: Config, devices: Devices
     where = f"{devices.replicas} replicas" if devices.replicas > 1 else "one device"
     opening = f"Resuming from step {done} of" if done else "Training for"
     print(f"{opening} {steps} steps on {where}.", flush=True)
-    with run.stage("train", steps):
-        trainer.train(steps)
+    follows_clock = requested.train.max_minutes and requested.train.follow_clock
+    run.mark_stale("train")
+    steps = trainer.train(steps, Pacer(run, requested, devices) if follows_clock else None)
+    run.save(config=run.config.replace({"train.steps": steps}))
+    run.mark_current("train", steps)
 
 
 def _start(run: RunFolder, records: Records, requested: Config, devices: Devices) -> None:

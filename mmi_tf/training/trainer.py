@@ -21,11 +21,13 @@ from mmi_tf.training.batches import BatchReader, Pairing
 from mmi_tf.training.callbacks import DivergenceGuard, Logger, ProgressBar, Saver
 from mmi_tf.training.checkpoints import Checkpoints
 from mmi_tf.training.devices import Devices
+from mmi_tf.training.pacer import Pacer
 from mmi_tf.training.snapshot import Snapshot
 from pipeline.errors import UserError
 from pipeline.records import Records
 
 STEPS_PER_CALL = 50
+ENDLESS = 10**9
 SMALL_BATCH_NUMBERS = 50_000
 SPEED_TRIAL_SECONDS, LONGEST_SPEED_TRIAL = 4, 20
 
@@ -85,10 +87,9 @@ class Trainer:
         """Trains, and gives the clock and the step after each call. The first two trace and allocate, and
         don't count towards `seconds` or `fewest`.
         """
-        endless = 10**9
-        self.model.total_steps.assign(endless)
+        self.model.total_steps.assign(ENDLESS)
         self.model.make_train_function()
-        batches = iter(self.dataset(0, endless))
+        batches = iter(self.dataset(0, ENDLESS))
         times: list[tuple[float, int]] = []
         with without_op_fusion(), self._reporting_errors():
             while len(times) < 2 + fewest or self.devices.gather(times[-1][0] - times[1][0])[0] < seconds:
@@ -97,28 +98,34 @@ class Trainer:
                 times.append((time.perf_counter(), step))
         return times
 
-    def train(self, total_steps: int) -> None:
+    def train(self, total_steps: int, pacer: Pacer | None) -> int:
+        """Gives the last step, which only a pacer moves from `total_steps`."""
         start = int(self.model.step.numpy())
         self.model.total_steps.assign(total_steps)
         stopped_by = None
         if start < total_steps:
-            stopped_by = self._fit(start, total_steps)
+            stopped_by = self._fit(start, total_steps, pacer)
         elif self.devices.is_chief:  # stopped between its last checkpoint and its weights
             self.snapshot.save()
         if stopped_by:
             signal.raise_signal(stopped_by)
             raise SystemExit(128 + stopped_by)  # the signal was being ignored
+        return int(self.model.step.numpy())
 
-    def _fit(self, start: int, stop: int) -> int | None:
+    def _fit(self, start: int, planned: int, pacer: Pacer | None) -> int | None:
         """Gives the signal that stopped it, if any."""
         logger, bar = Logger(self.run, self.snapshot), ProgressBar()
         saver = Saver(self.run, self.devices, logger, self.snapshot)
         callbacks = [DivergenceGuard(), *([logger, bar] if self.devices.is_chief else []), saver]
+        stop = planned
+        if pacer:
+            callbacks.insert(0, pacer)
+            stop = pacer.most_steps or ENDLESS
         try:
             with without_op_fusion(), self._reporting_errors(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Your input ran out of data")  # the reader says why
                 self.model.fit(
-                    self.dataset(start, stop),
+                    self.dataset(start, stop, planned),
                     steps_per_epoch=stop - start,
                     callbacks=callbacks,
                     shuffle=False,
@@ -168,9 +175,9 @@ class Trainer:
         for weight in weights.values():
             weight.trainable = False
 
-    def dataset(self, start: int, stop: int) -> tf.data.Dataset:
+    def dataset(self, start: int, stop: int, planned: int | None = None) -> tf.data.Dataset:
         if self.devices.replicas == 1:
-            return self.reader.dataset(start, stop, tf.distribute.InputContext())
+            return self.reader.dataset(start, stop, tf.distribute.InputContext(), planned)
         return self.devices.strategy.distribute_datasets_from_function(
-            lambda context: self.reader.dataset(start, stop, context)
+            lambda context: self.reader.dataset(start, stop, context, planned)
         )

@@ -136,6 +136,7 @@ def test_the_budget_replaces_the_steps_and_later_settings_win(study_file, tmp_pa
     assert [job.name for job in jobs[2:4]] == ["many/ours/seed0", "few/ours/seed1"]
     config = jobs[0].config
     assert (config.train.steps, config.train.max_minutes, config.data.paired_fraction) == (None, 2, 0.01)
+    assert config.train.follow_clock
     assert (config.loss.gamma, config.loss.beta) == (0.2, 2)
     assert [job.name for job in select(jobs, ["star", "m*/seed1"])] == [
         "few/star/seed0",
