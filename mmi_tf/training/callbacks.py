@@ -4,6 +4,7 @@ import json
 import signal
 import threading
 import time
+from fractions import Fraction
 from typing import Any
 
 import keras
@@ -29,18 +30,24 @@ class StepCallback(keras.callbacks.Callback):
     def on_train_begin(self, logs: Any = None) -> None:
         self.step = self.previous_step = int(self.model.step.numpy())
         self.total = int(self.model.total_steps.numpy())
+        self.share = self.previous_share = Fraction(self.step, self.total)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.previous_step, self.step = self.step, int(self.model.step.numpy())
         self.total = int(self.model.total_steps.numpy())  # a pacer may have moved it
+        self.previous_share, self.share = self.share, max(self.share, Fraction(self.step, self.total))
         self.after_steps({name: float(np.squeeze(value)) for name, value in logs.items()})
 
     def after_steps(self, logs: dict[str, float]) -> None:
         raise NotImplementedError
 
-    def reached(self, interval: float) -> bool:
+    def reached(self, interval: int) -> bool:
         """Whether the last call passed a multiple of `interval`, or ended the run."""
         return self.step // interval > self.previous_step // interval or self.step == self.total
+
+    def ended_a_part(self, parts: int) -> bool:
+        """True once for each of the run's equal parts, however its last step moves."""
+        return int(self.share * parts) > int(self.previous_share * parts) or self.step == self.total
 
 
 class DivergenceGuard(StepCallback):
@@ -77,7 +84,7 @@ class ProgressBar(StepCallback):
     def after_steps(self, logs: dict[str, float]) -> None:
         losses = f"loss {logs['total']:.3f}, critic {logs['critic']:.3f}"
         self.bar.update(self.task, total=self.total, completed=self.step, description=losses)
-        if not self.bar.console.is_terminal and self.reached(self.total / 10):
+        if not self.bar.console.is_terminal and self.ended_a_part(10):
             left = self.bar.tasks[0].time_remaining
             print(
                 f"step {self.step}/{self.total}: {losses}" + (f", {left:.0f} s left" if left else ""),
@@ -103,13 +110,13 @@ class Logger(StepCallback):
         self.writer = tf.summary.create_file_writer(str(self.run.logs))
 
     def after_steps(self, logs: dict[str, float]) -> None:
-        if not self.reached(self.total / LOSS_POINTS):
+        if not self.ended_a_part(LOSS_POINTS):
             return
         self.history.append({"step": self.step, **logs})
         with self.writer.as_default(self.step):
             for name, value in logs.items():
                 tf.summary.scalar(f"loss/{name}", value)
-            if self.reached(self.total / PICTURE_POINTS) and (grid := self.snapshot.draw()) is not None:
+            if self.ended_a_part(PICTURE_POINTS) and (grid := self.snapshot.draw()) is not None:
                 tf.summary.image("directions", grid[None])
 
     def save(self) -> None:

@@ -31,7 +31,7 @@ class Pacer(StepCallback):
         self.seconds = 60 * self.minutes * (1 - used)
 
     def after_steps(self, logs: dict[str, float]) -> None:
-        if self.step < self.total and not self.reached(self.total / CORRECTIONS):
+        if not self.ended_a_part(CORRECTIONS):
             return
         elapsed = self.devices.gather(time.monotonic() - self.began)[0]
         affordable = self.first_step + (self.step - self.first_step) * self.seconds / elapsed

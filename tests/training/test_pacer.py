@@ -1,5 +1,7 @@
 """Time budgets under a pretended clock, on which each step takes a set time."""
 
+import math
+import re
 import signal
 import types
 
@@ -47,6 +49,12 @@ def test_training_ends_when_the_minute_does_and_is_then_finished(train, capsys, 
     assert trained == pytest.approx(steps, abs=1)
     assert train(seconds_at) == trained
     assert f"Training is finished, at {trained} steps. Raise train.max_minutes" in capsys.readouterr().out
+
+
+def test_each_tenth_is_logged_once_while_the_last_step_moves(train, capsys):
+    train(lambda step: step / 5 + math.sin(step / 12))
+    progress = re.findall(r"^step (\d+)/(\d+):", capsys.readouterr().out, re.MULTILINE)
+    assert [10 * int(step) // int(total) for step, total in progress] == list(range(1, 11))
 
 
 def test_steps_still_cap_the_budget(train):
