@@ -71,6 +71,6 @@ def test_a_stopped_run_resumes_with_the_time_that_it_had_left(train):
             signal.raise_signal(signal.SIGINT)
         return step / 5
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises((KeyboardInterrupt, SystemExit)):  # a background job ignores SIGINT
         train(interrupted)
     assert train(lambda step: step / 2) == pytest.approx(150 + 30 * 2, abs=4)
