@@ -83,7 +83,8 @@ class ProgressBar(StepCallback):
 
     def after_steps(self, logs: dict[str, float]) -> None:
         losses = f"loss {logs['total']:.3f}, critic {logs['critic']:.3f}"
-        self.bar.update(self.task, total=self.total, completed=self.step, description=losses)
+        self.bar.tasks[0].total = self.total  # update(total=) would forget the speed so far
+        self.bar.update(self.task, completed=self.step, description=losses)
         if not self.bar.console.is_terminal and self.ended_a_part(10):
             left = self.bar.tasks[0].time_remaining
             print(

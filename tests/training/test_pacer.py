@@ -53,8 +53,10 @@ def test_training_ends_when_the_minute_does_and_is_then_finished(train, capsys, 
 
 def test_each_tenth_is_logged_once_while_the_last_step_moves(train, capsys):
     train(lambda step: step / 5 + math.sin(step / 12))
-    progress = re.findall(r"^step (\d+)/(\d+):", capsys.readouterr().out, re.MULTILINE)
+    log = capsys.readouterr().out
+    progress = re.findall(r"^step (\d+)/(\d+):", log, re.MULTILINE)
     assert [10 * int(step) // int(total) for step, total in progress] == list(range(1, 11))
+    assert log.count(" s left\n") == 9
 
 
 def test_steps_still_cap_the_budget(train):
