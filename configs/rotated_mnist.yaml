@@ -1,5 +1,5 @@
 # python -m mmi_tf.train --config rotated_mnist --set data.paired_fraction=0.01
-# The paper's Table 1, at 0.01, 0.05 and 0.1. About three minutes on two cores.
+# The paper's Table 1, at 0.01, 0.05 and 0.1. About four minutes on two cores.
 # TFDS downloads MNIST, or takes its four .gz files from --data DIR.
 data:
   domains:

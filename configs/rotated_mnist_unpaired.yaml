@@ -1,5 +1,5 @@
 # python -m mmi_tf.train --config rotated_mnist_unpaired
-# No digit stands in two domains, and likely partners are mined. About four minutes on two cores.
+# No digit stands in two domains, and likely partners are mined. About five minutes on two cores.
 # TFDS downloads MNIST, or takes its four .gz files from --data DIR.
 data:
   domains:
