@@ -1,12 +1,12 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: install quickstart test lint wheel-check
 
 install: .venv/installed
 
-.venv/installed: setup.py pipeline/extras.py constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/installed: .python-version setup.py pipeline/extras.py constraints.txt
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 

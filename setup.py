@@ -24,7 +24,7 @@ setup(
     description="MMI-ALI: one model that translates among many domains, on TensorFlow and Keras 3",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
-    python_requires=">=3.11",
+    python_requires=">=3.14",
     packages=[*find_packages(include=["mmi_tf*", "pipeline*"]), "configs"],
     package_data={"configs": ["*.yaml", "studies/*.yaml"], "mmi_tf.evaluation": ["templates/*.html"]},
     install_requires=[

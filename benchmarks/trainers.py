@@ -5,7 +5,7 @@ import contextlib
 import multiprocessing
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from benchmarks import made_up
 from benchmarks.untrained import PAPERS_RESNET, run_without_weights
@@ -18,7 +18,6 @@ from pipeline.records import Records
 if TYPE_CHECKING:
     from mmi_tf.training.trainer import Trainer
 
-Result = TypeVar("Result")
 # The terms and networks of the authors' code, which has none of our additions.
 _AS_THE_AUTHORS = (
     "model={blocks: 3, copy_path: false, pretrained_encoder: false, pretrained_critic: false}",
@@ -47,7 +46,7 @@ def new_run(folder: Path, overrides: Sequence[str], name: str | None = None) -> 
     return run_without_weights(folder, config, records.manifest), records
 
 
-def trainer_of(run: RunFolder, records: Records) -> "Trainer":
+def trainer_of(run: RunFolder, records: Records) -> Trainer:
     from mmi_tf.training.batches import Pairing
     from mmi_tf.training.devices import find_devices
     from mmi_tf.training.trainer import Trainer
@@ -56,7 +55,7 @@ def trainer_of(run: RunFolder, records: Records) -> "Trainer":
     return Trainer(run, records, Pairing(known, known[:0]), find_devices())
 
 
-def in_new_process(job: Callable[..., Result], *arguments: object) -> Result:
+def in_new_process[Result](job: Callable[..., Result], *arguments: object) -> Result:
     """So that its start-up time and peak memory are its own."""
     with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(job, *arguments).result()

@@ -17,7 +17,7 @@ __all__ = ["UserError", "load", "train_run"]
 
 
 def train_run(
-    config: "str | Path | Mapping[str, Any] | Config | None" = None,
+    config: str | Path | Mapping[str, Any] | Config | None = None,
     run_dir: str | Path | None = None,
     data: str | Path | None = None,
     overrides: Iterable[str] = (),
@@ -35,7 +35,7 @@ def train_run(
     return folder
 
 
-def load(run_dir: str | Path, precision: str = "float32") -> "TrainedModel":
+def load(run_dir: str | Path, precision: str = "float32") -> TrainedModel:
     """The model in a run folder, with `translate`, `encode`, `decode` and `sample` on NumPy arrays.
 
     `precision="auto"` computes in bfloat16 where the hardware has it, which is faster and less exact.

@@ -13,7 +13,7 @@ class Cluster(NamedTuple):
     """Only the chief writes to the run folder."""
 
     @classmethod
-    def from_environment(cls) -> "Cluster":
+    def from_environment(cls) -> Cluster:
         try:
             described = json.loads(os.environ.get("TF_CONFIG") or "{}")
             chiefs, workers = (len(described.get("cluster", {}).get(job, [])) for job in ("chief", "worker"))

@@ -200,7 +200,7 @@ class Config(Section):
         sections = self.model_dump(mode="json")
         return {f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()}
 
-    def replace(self, values: Mapping[str, Any]) -> "Config":
+    def replace(self, values: Mapping[str, Any]) -> Config:
         """A copy with the given `section.key` values."""
         sections = self.model_dump(mode="json")
         for dotted_key, value in values.items():

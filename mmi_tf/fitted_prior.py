@@ -21,11 +21,11 @@ class Prior(NamedTuple):
     """Cholesky factors of the covariances."""
 
     @classmethod
-    def standard(cls, size: int) -> "Prior":
+    def standard(cls, size: int) -> Prior:
         return cls(np.ones(1), np.zeros((1, size)), np.eye(size)[None])
 
     @classmethod
-    def fit(cls, latents: np.ndarray) -> "Prior":
+    def fit(cls, latents: np.ndarray) -> Prior:
         from sklearn.mixture import GaussianMixture
 
         count, size = latents.shape

@@ -4,10 +4,6 @@ import concurrent.futures
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
-
-Batch = TypeVar("Batch")
-Output = TypeVar("Output")
 
 INFERENCE_PRECISIONS = ("float32", "bfloat16", "auto")
 SIDE_BY_SIDE = 2
@@ -49,7 +45,7 @@ def run_operations_side_by_side() -> None:
         os.environ.setdefault(_THREADS_OF_AN_OPERATION, "1")
 
 
-def map_batches(network: Callable[[Batch], Output], batches: Iterable[Batch]) -> list[Output]:
+def map_batches[Batch, Output](network: Callable[[Batch], Output], batches: Iterable[Batch]) -> list[Output]:
     """A lone network has nothing to run side by side but its batches."""
     if os.environ.get(_THREADS_OF_AN_OPERATION) != "1" or _cores() != SIDE_BY_SIDE or has_gpu():
         return list(map(network, batches))

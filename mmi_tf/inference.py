@@ -56,7 +56,7 @@ class TrainedModel:
         self._direction = functools.cache(self._trace_direction)
 
     @classmethod
-    def from_run(cls, run: RunFolder, precision: str = "float32") -> "TrainedModel":
+    def from_run(cls, run: RunFolder, precision: str = "float32") -> TrainedModel:
         """`precision` is float32, bfloat16, or auto for bfloat16 where the hardware has it."""
         if precision not in INFERENCE_PRECISIONS:
             raise UserError(f"The precision must be float32, bfloat16 or auto, not '{precision}'.")

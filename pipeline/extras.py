@@ -5,6 +5,6 @@ EXTRAS = {
     "dask": ["dask[distributed]>=2025.1"],
     "gcp": ["apache-beam[gcp]"],
     "gpu": ["tensorflow[and-cuda]"],
-    "text": ["onnxruntime>=1.20", "tokenizers>=0.20,<1"],
+    "text": ["onnxruntime>=1.20", "tokenizers>=1,<2"],
     "topology": ["gudhi>=3.10"],
 }

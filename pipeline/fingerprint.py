@@ -47,7 +47,7 @@ def content_digest(inputs: Sequence[files.File]) -> str:
 def _checksum(file: files.File) -> str | None:
     try:
         return files.checksum(file.path)
-    except (FileNotFoundError, PermissionError):
+    except FileNotFoundError, PermissionError:
         return None  # The job lists it as unreadable.
 
 

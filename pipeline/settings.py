@@ -6,7 +6,7 @@ import re
 import typing
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pydantic
 import yaml
@@ -35,9 +35,6 @@ class Section(pydantic.BaseModel):
         if isinstance(given, bool) and not isinstance(value, bool):
             raise ValueError(f"this is not a true-or-false key, so it can't be {given}.")
         return value
-
-
-SectionT = TypeVar("SectionT", bound=Section)
 
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
@@ -87,7 +84,7 @@ def assign(settings: dict[str, Any], dotted_key: str, value: Any) -> None:
     settings[leaf] = value
 
 
-def validate(schema: type[SectionT], settings: Any, prefix: Sequence[str] = ()) -> SectionT:
+def validate[Schema: Section](schema: type[Schema], settings: Any, prefix: Sequence[str] = ()) -> Schema:
     """Checks `settings`, which stand at `prefix` in the config, against `schema`."""
     try:
         return schema.model_validate(settings)

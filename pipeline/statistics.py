@@ -58,13 +58,13 @@ class Moments:
     def std(self) -> np.ndarray:
         return np.sqrt(self.squares / self.count)
 
-    def mapped(self, offset: float, factor: float, columns: int) -> "Moments":
+    def mapped(self, offset: float, factor: float, columns: int) -> Moments:
         """The moments of `offset + factor * x`, with a single column repeated to make `columns`."""
         mean, squares = (np.broadcast_to(values, columns) for values in (self.mean, self.squares))
         low, high = offset + self.low * factor, offset + self.high * factor
         return Moments(self.count, offset + mean * factor, squares * factor**2, low, high)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         count = self.count + other.count
         step = other.mean - self.mean
         return Moments(
@@ -86,7 +86,7 @@ class Statistics:
     classes: set[tuple[int, Colour | None]] = field(default_factory=set)
     """Label maps: each pixel value, with each colour that a file gave it."""
 
-    def add(self, other: "Statistics") -> None:
+    def add(self, other: Statistics) -> None:
         for form, moments in other.moments.items():
             self.moments[form] = self.moments[form] + moments if form in self.moments else moments
         self.classes |= other.classes

@@ -37,6 +37,7 @@ def nearest_sentences(model: Translator, sample: ScoredSample) -> dict[str, list
             if target in texts:
                 comparable = kind_of(model.domains[target]).can_hold(model.domains[source])
                 before = nearest(inputs, target) if comparable else [None] * len(inputs)
-                rows = map(Neighbours, texts[source], before, nearest(outputs, target))
+                originals = texts[source][:EXAMPLES_PER_DIRECTION]
+                rows = map(Neighbours, originals, before, nearest(outputs, target), strict=True)
                 tables[f"{source} to {target}"] = list(rows)
     return tables

@@ -15,6 +15,6 @@ def read_metrics(folder: str | Path) -> dict[str, Any]:
     try:
         metrics = json.loads(path.read_bytes())
         refuse_newer_format(str(path), metrics["format_version"], FORMAT_VERSION)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise UserError(f"{path} is damaged. Score the run again: mmi-tf evaluate {folder}") from None
     return metrics

@@ -38,7 +38,8 @@ class Table:
         lines += [[label, *(self.cell(label, metric) for metric in self.metrics)] for label in self.rows]
         first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
         return "\n".join(
-            "  ".join([label.ljust(first), *map(str.rjust, cells, widths)]) for label, *cells in lines
+            "  ".join([label.ljust(first), *map(str.rjust, cells, widths, strict=True)])
+            for label, *cells in lines
         )
 
 

@@ -42,7 +42,7 @@ def publish(run: RunFolder, model_dir: ModelDir, config: Config, records_path: s
 
 
 def _pass_gate(
-    run: RunFolder, model: "TrainedModel", records: Records, config: Config, served: str | None
+    run: RunFolder, model: TrainedModel, records: Records, config: Config, served: str | None
 ) -> None:
     metrics = chain.evaluate(run, records, config.evaluate, lambda _: model)
     served_metrics = None
@@ -66,7 +66,7 @@ def _pass_gate(
         raise UserError(f"The model failed the gate and was not published: {failed[0]}{more}.")
 
 
-def _score_version(version: str, model: "TrainedModel", records: Records, config: Config) -> dict[str, Any]:
+def _score_version(version: str, model: TrainedModel, records: Records, config: Config) -> dict[str, Any]:
     from mmi_tf.evaluation import scoring
     from mmi_tf.serving.saved_model import schema_of
     from mmi_tf.serving.served_model import ServedModel

@@ -131,7 +131,7 @@ def read_schema(export: str | os.PathLike[str]) -> Schema:
         stored = json.loads(files.read_bytes(path))
         refuse_newer_format(f"The export in {export}", stored["format_version"], FORMAT_VERSION)
         return Schema.model_validate(stored)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise UserError(f"{path} is damaged.") from None
 
 

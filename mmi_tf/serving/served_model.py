@@ -57,7 +57,7 @@ def _load(version: str) -> Any:
             copy_file(file.path, files.join(download, file.name))
         try:
             return tf.saved_model.load(download if is_remote else version)
-        except (OSError, ValueError, tf.errors.OpError):
+        except OSError, ValueError, tf.errors.OpError:
             raise UserError(f"The gate can't load {version}: it is damaged.") from None
 
 

@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mmi_tf.config import Config, load_config
 from mmi_tf.studies.study import Study, Variants
@@ -27,7 +27,11 @@ class Job(NamedTuple):
 def plan(study: Study, output: Path, data: str | None = None, overrides: Sequence[str] = ()) -> list[Job]:
     """Seed by seed, so that the first pass already fills every cell."""
     base = read_settings(study.config, None, ())
-    budget = {"train.steps": None, "train.max_minutes": study.minutes, "train.follow_clock": True}
+    budget: dict[str, Any] = {
+        "train.steps": None,
+        "train.max_minutes": study.minutes,
+        "train.follow_clock": True,
+    }
     jobs = []
     for seed in study.seeds:
         for variants in study.combinations():

@@ -45,7 +45,7 @@ def read_outcome(job: Job) -> Outcome:
         if ending.diverged:
             return diverged
         metrics = read_metrics(job.folder)
-    except (FileNotFoundError, pydantic.ValidationError, UserError):
+    except FileNotFoundError, pydantic.ValidationError, UserError:
         return missing  # running it makes these files again
     if (ending.scored_with, ending.scores) != (job.config.evaluate, metrics["mean"]):
         return missing

@@ -147,7 +147,7 @@ class Trainer:
                 f"Training ran out of memory or disk space ({error.message.splitlines()[-1][:200]}). "
                 "The last checkpoint is intact."
             ) from None
-        except (tf.errors.OpError, StopIteration):
+        except tf.errors.OpError, StopIteration:
             if self.reader.failure is None:
                 raise
         if self.reader.failure is not None:

@@ -30,6 +30,6 @@ class Outcome:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Outcome":
+    def from_bytes(cls, data: bytes) -> Outcome:
         fields, _, rows = data.partition(b"\n")
         return cls(**{**json.loads(fields), "rows": np.load(io.BytesIO(rows)) if rows else None})

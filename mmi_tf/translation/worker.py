@@ -34,7 +34,7 @@ Group = tuple[list[int], list[np.ndarray]]
 
 
 class Worker:
-    def __init__(self, request: Request, load_model: Callable[[], "TrainedModel"]) -> None:
+    def __init__(self, request: Request, load_model: Callable[[], TrainedModel]) -> None:
         self._request = request
         # Loaded on first use, so that an unreadable table is reported without waiting for TensorFlow.
         self._model = functools.cache(load_model)

@@ -43,10 +43,10 @@ class Chunk:
     def __len__(self) -> int:
         return self.rows.shape[0] if self.sentences is None else len(self.sentences)
 
-    def with_rows(self, rows: np.ndarray) -> "Chunk":
+    def with_rows(self, rows: np.ndarray) -> Chunk:
         return dataclasses.replace(self, rows=rows, sentences=None)
 
-    def with_sentences(self, sentences: Sequence[str]) -> "Chunk":
+    def with_sentences(self, sentences: Sequence[str]) -> Chunk:
         return dataclasses.replace(self, rows=None, sentences=sentences)
 
 

@@ -114,7 +114,7 @@ def cast(pixels: np.ndarray, dtype: Any) -> np.ndarray:
 def _reasons() -> Iterator[None]:
     try:
         yield
-    except (UserError, MemoryError):
+    except UserError, MemoryError:
         raise
     except UnidentifiedImageError:
         raise UserError("it is not a picture in a known format") from None

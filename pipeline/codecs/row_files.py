@@ -36,7 +36,7 @@ def read(path: str, selection: Selection) -> Iterator[Chunk]:
         raise UserError(
             f'{path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
         ) from None
-    except (UserError, MemoryError, FileNotFoundError, PermissionError):
+    except UserError, MemoryError, FileNotFoundError, PermissionError:
         raise
     except Exception as error:  # Each library has exceptions of its own for a damaged file.
         raise UserError(f"{path} is not a valid {files.suffix(path)} file: {error}") from error

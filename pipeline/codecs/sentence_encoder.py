@@ -24,22 +24,23 @@ class SentenceEncoder:
     def __init__(self, name: str) -> None:
         tokenizers = import_extra("tokenizers", "text")
         try:
-            tokenizer = _find(name, "tokenizer.json")
-            network = _onnx_network(name) or _bert_network(name) if tokenizer else None
+            file = _find(name, "tokenizer.json")
+            network = _onnx_network(name) or _bert_network(name) if file else None
             if network is None:
                 raise UserError(
                     f"Can't get the sentence encoder '{name}'. It must be a folder, or a Hugging Face model "
                     "within reach, with tokenizer.json and either an ONNX model or a BERT in safetensors."
                 )
             self._network = network
-            self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer)
+            tokenizer = tokenizers.Tokenizer.from_file(file)
+            pad_id = tokenizer.padding.pad_id if tokenizer.padding else 0
+            tokenizer.padding = tokenizers.Padding(pad_id=pad_id)
+            tokenizer.truncation = tokenizers.Truncation(max_length=MAX_TOKENS)
+            self._tokenizer = tokenizer.compile()
         except UserError:
             raise
         except Exception as error:  # These libraries raise plain exceptions.
             raise UserError(f"The sentence encoder '{name}' is damaged: {error}") from None
-        padding = self._tokenizer.padding or {}
-        self._tokenizer.enable_padding(pad_id=padding.get("pad_id", 0))
-        self._tokenizer.enable_truncation(MAX_TOKENS)
         self._first_token = _settings(name, "1_Pooling/config.json").get("pooling_mode_cls_token", False)
 
     def embed(self, sentences: Sequence[str]) -> np.ndarray:
@@ -109,6 +110,6 @@ def _find(name: str, *candidates: str) -> str | None:
                 return cached
             if cached is None:
                 return hub.hf_hub_download(name, file)
-        except (OSError, ValueError, hub.errors.EntryNotFoundError):
+        except OSError, ValueError, hub.errors.EntryNotFoundError:
             continue
     return None

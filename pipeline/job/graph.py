@@ -49,9 +49,9 @@ class CreateInPartitions(beam.PTransform):
         self.tasks = list(tasks)
 
     def expand(self, pipeline: beam.Pipeline) -> beam.PCollection:
-        return (
-            pipeline | beam.Create([*self.tasks, *[None] * _PARTITIONS]) | "DropFillers" >> beam.Filter(bool)
-        )
+        # Without a type, Beam infers that None may remain, and the next step refuses it.
+        padded = beam.Create([*self.tasks, *[None] * _PARTITIONS]).with_output_types(Any)
+        return pipeline | padded | "DropFillers" >> beam.Filter(bool)
 
 
 class _Gather(beam.PTransform):

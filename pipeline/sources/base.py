@@ -55,7 +55,7 @@ class Source(abc.ABC):
         """The files that decide what it gives, named the same wherever the data is copied to."""
         return []
 
-    def fetched(self, folder: str) -> "Source":
+    def fetched(self, folder: str) -> Source:
         """The source once whatever it must download is in `folder`."""
         return self
 

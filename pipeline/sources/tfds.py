@@ -34,7 +34,7 @@ class Tfds(Source):
         names = [name for name, is_folder in files.children(self.manual_dir).items() if not is_folder]
         return [file for name in names for file in files.walk(files.join(self.manual_dir, name))]
 
-    def fetched(self, folder: str) -> "Tfds":
+    def fetched(self, folder: str) -> Tfds:
         tfds = _import_tfds()
         try:
             builder = tfds.builder(self.config.dataset, data_dir=folder)
@@ -107,7 +107,7 @@ class Tfds(Source):
             raise UserError(f"TFDS {info.name} has no class labels to choose by.")
         try:
             return info.features[label_name].str2int(self.config.label)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             names = ", ".join(info.features[label_name].names[:20])
             raise UserError(
                 f"TFDS {info.name} has no class '{self.config.label}'. It has: {names}."

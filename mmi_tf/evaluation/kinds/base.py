@@ -89,7 +89,7 @@ class Kind(abc.ABC):
         """Whether an example of `source` could pass for one of this domain unchanged."""
         return source.space == self.domain.space
 
-    def copies(self, inputs: np.ndarray, source: "Kind") -> np.ndarray | None:
+    def copies(self, inputs: np.ndarray, source: Kind) -> np.ndarray | None:
         """`inputs`, which are in the user's units, passed off as this domain's. None if they can't be."""
         return self.scale(inputs) if self.can_hold(source.domain) else None
 

@@ -43,7 +43,7 @@ class ImageKind(Kind):
             "mse": mse(outputs, partners),
         }
 
-    def set_scorer(self, context: Context) -> "FeatureScorer | None":
+    def set_scorer(self, context: Context) -> FeatureScorer | None:
         return FeatureScorer.create(self, context)
 
 
@@ -56,7 +56,7 @@ class FeatureScorer:
         self._real = judge.extractor.of_real(self._upright_pictures(real), context.fingerprint)
 
     @classmethod
-    def create(cls, kind: Kind, context: Context) -> "FeatureScorer | None":
+    def create(cls, kind: Kind, context: Context) -> FeatureScorer | None:
         judge = context.judges.of(kind.domain, may_classify=kind.has_brightness)
         return cls(kind, context, judge) if judge else None
 

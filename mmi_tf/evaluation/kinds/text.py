@@ -31,7 +31,7 @@ class TextKind(Kind):
     def score_pairs(self, outputs: np.ndarray, partners: np.ndarray, config: EvaluateConfig) -> Scores:
         return score_matches(outputs, partners)
 
-    def set_scorer(self, context: Context) -> "RetrievalScorer":
+    def set_scorer(self, context: Context) -> RetrievalScorer:
         return RetrievalScorer(self, context)
 
     def unpaired_rivals(

@@ -45,7 +45,7 @@ class VectorKind(Kind):
             matched = [normalize(self.unscale(rows)) for rows in matched]
         return {"mse": mse(outputs, partners), "r2": r2(outputs, partners), **score_matches(*matched)}
 
-    def set_scorer(self, context: Context) -> "CloudScorer":
+    def set_scorer(self, context: Context) -> CloudScorer:
         return CloudScorer(self, context)
 
 

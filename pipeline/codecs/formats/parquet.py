@@ -95,7 +95,7 @@ def _numbers(columns: list[pa.Array], found: roles.Roles, path: str, start: int)
     for column in found.values:
         try:
             features.append(columns[column].cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        except pa.ArrowInvalid, pa.ArrowNotImplementedError:
             cells = _as_text(columns[column])
             row = next((row for row, cell in enumerate(cells) if not roles.is_number(cell)), 0)
             place = f"{path}, row {start + row + 1}, column {found.label(column)}"
