@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import made_up, trainers
-from benchmarks.measuring import header, row, scratch
+from benchmarks.measuring import header, in_new_process, row, scratch
 from pipeline import backend
 from pipeline.records import Records
 
@@ -85,7 +85,7 @@ def main() -> None:
         }
         for name, case in cases.items():
             for streamed in (False, True):
-                step, share = trainers.in_new_process(measure, *case, streamed, folder)
+                step, share = in_new_process(measure, *case, streamed, folder)
                 row(name, "streamed" if streamed else "in memory", step, f"{share:.1%}")
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import trainers
-from benchmarks.measuring import header, row, scratch, seconds
+from benchmarks.measuring import header, in_new_process, row, scratch, seconds
 from mmi_tf import storage
 from mmi_tf.evaluation.metrics.squared_error import mse
 
@@ -77,7 +77,7 @@ def compare(name: str, task: Task) -> None:
     header(f"Pairs, on {name}", "Steps", "Seconds", f"{task.error}, median of {task.seeds}", "Least", "Most")
     medians = {}  # one seed can settle on the wrong modes, and would decide a mean
     for pairs, lengths in task.lengths.items():
-        table = np.array([trainers.in_new_process(outcomes, task, pairs, seed) for seed in range(task.seeds)])
+        table = np.array([in_new_process(outcomes, task, pairs, seed) for seed in range(task.seeds)])
         medians[pairs] = np.median(table, 0)
         for steps, (taken, median), errors in zip(lengths, medians[pairs], table[..., 1].T, strict=True):
             row(pairs, steps, taken, *(f"{value:.3g}" for value in (median, errors.min(), errors.max())))

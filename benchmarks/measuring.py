@@ -1,6 +1,8 @@
 """Clocks, scratch space and Markdown tables."""
 
+import concurrent.futures
 import contextlib
+import multiprocessing
 import os
 import statistics
 import subprocess
@@ -22,6 +24,12 @@ def seconds(job: Callable[..., object], *arguments: object) -> float:
 def median_seconds(job: Callable[..., object], *arguments: object, repeats: int = 3) -> float:
     """After one call that warms up."""
     return statistics.median([seconds(job, *arguments) for _ in range(1 + repeats)][1:])
+
+
+def in_new_process[Result](job: Callable[..., Result], *arguments: object) -> Result:
+    """So that its start-up time and peak memory are its own."""
+    with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
 
 
 def command(module: str, *arguments: object) -> None:

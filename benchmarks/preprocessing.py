@@ -1,20 +1,19 @@
 """Speed and memory of preprocessing, on made-up data."""
 
 import importlib
-import multiprocessing
 import resource
 import shutil
 import sys
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from benchmarks import made_up
-from benchmarks.measuring import header, row, scratch, seconds
+from benchmarks.measuring import header, in_new_process, row, scratch, seconds
 from pipeline import record_format
 from pipeline.config import DataConfig
 from pipeline.prepare import prepare
@@ -72,12 +71,6 @@ def _measure_here(job: Callable[[Path, Path], None], root: Path) -> Cost:
         taken = seconds(job, root, folder / "records")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return Cost(taken, peak / (1e6 if sys.platform == "darwin" else 1e3))
-
-
-def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Peak memory is counted for a whole process, so each measurement gets its own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def measure(name: str, job: Callable[[Path, Path], None], root: Path) -> Cost:

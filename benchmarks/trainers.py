@@ -1,9 +1,7 @@
 """Trainers on made-up data, set up as the train command would."""
 
-import concurrent.futures
 import contextlib
-import multiprocessing
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,9 +51,3 @@ def trainer_of(run: RunFolder, records: Records) -> Trainer:
 
     known = records.tuples("train", run.config.data.paired_fraction)
     return Trainer(run, records, Pairing(known, known[:0]), find_devices())
-
-
-def in_new_process[Result](job: Callable[..., Result], *arguments: object) -> Result:
-    """So that its start-up time and peak memory are its own."""
-    with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(job, *arguments).result()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks import trainers
-from benchmarks.measuring import header, median_seconds, row, scratch
+from benchmarks.measuring import header, in_new_process, median_seconds, row, scratch
 from pipeline import backend
 
 ALL_PAIRS, FLOAT32 = "train.pairs=all", "train.precision=float32"
@@ -104,11 +104,9 @@ def main(argv: list[str] | None = None) -> None:
         for name, overrides, counts in CASES[networks]:
             steps: dict[int, float] = {}
             for domains in (count for count in counts if count <= arguments.most_domains):
-                timing = trainers.in_new_process(measure, networks, domains, overrides)
+                timing = in_new_process(measure, networks, domains, overrides)
                 if timing.precision not in peaks:
-                    peaks[timing.precision] = trainers.in_new_process(
-                        peak_operations_a_second, timing.precision
-                    )
+                    peaks[timing.precision] = in_new_process(peak_operations_a_second, timing.precision)
                 steps[domains] = timing.step
                 if ALL_PAIRS in overrides:
                     baseline[domains] = timing.step
