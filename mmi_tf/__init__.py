@@ -3,6 +3,9 @@
 Importing this package is cheap. TensorFlow starts when a function needs it.
 """
 
+# Or inspect.signature would evaluate the types that only a type checker imports.
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
