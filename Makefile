@@ -5,8 +5,10 @@ BIN := .venv/bin
 
 install: .venv/installed
 
-.venv/installed: .python-version setup.py pipeline/extras.py constraints.txt
+.venv/pyvenv.cfg: .python-version
 	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: .venv/pyvenv.cfg setup.py pipeline/extras.py constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
